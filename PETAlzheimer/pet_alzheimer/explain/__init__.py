@@ -1,0 +1,1 @@
+"""Where in the scan a network's evidence lies."""

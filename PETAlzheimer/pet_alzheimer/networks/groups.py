@@ -1,0 +1,31 @@
+"""Cutting a volume into groups of slices, in three views."""
+
+from dataclasses import dataclass
+
+import torch
+
+VIEW_AXES = {"axial": 2, "sagittal": 0, "coronal": 1}
+
+
+@dataclass(frozen=True)
+class SliceGroup:
+    view: str
+    number: int
+    slices: range  # all of these are trained on
+    read: tuple[int, ...]  # these give the answer
+
+
+def overlapping_groups(
+    view: str, slice_count: int, group_count: int, size: int, step: int, offsets: tuple[int, ...]
+) -> tuple[SliceGroup, ...]:
+    """A last group that would stick out is moved back to end at the edge."""
+    starts = [min(number * step, slice_count - size) for number in range(group_count)]
+    return tuple(
+        SliceGroup(view, number, range(start, start + size), tuple(start + offset for offset in offsets))
+        for number, start in enumerate(starts)
+    )
+
+
+def stacked_in(view: str, volumes: torch.Tensor) -> torch.Tensor:
+    """(..., x, y, z) seen as (..., slices, rows, columns)."""
+    return volumes.movedim(VIEW_AXES[view] - 3, -3)

@@ -1,0 +1,93 @@
+"""A model is one safetensors file: a network's weights, and a JSON card that says what they are."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from ..errors import Refusal
+from ..files import written_whole
+from ..notices import notice_for
+from ..tracers import Kind, Tracer
+from .network import Network
+from .presets import design_named
+
+FORMAT_VERSION = 1
+MODELS_FOLDER = Path(__file__).parents[1] / "data" / "models"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    name: str
+    architecture: str
+    preset: str
+    classes: list[str]
+    tracers: list[str]
+    groups: dict[str, list[int]]  # for each view, the groups that were kept, best first
+    preprocessing: dict[str, Any]
+    trained_on: str
+    simulated: bool
+    figures: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def notice(self) -> str:
+        return notice_for(self.simulated)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    card: Card
+    network: Network
+
+    def check_made_for(self, tracer: Tracer) -> None:
+        if tracer.name not in self.card.tracers:
+            made_for = ", ".join(self.card.tracers)
+            raise Refusal(f"The model {self.card.name} was made for {made_for}, and the scan is {tracer.name}.")
+
+
+def bundled_model_file(kind: Kind) -> Path:
+    return MODELS_FOLDER / f"{kind.lower()}.safetensors"
+
+
+def save_model(model: Model, path: Path) -> None:
+    card = {"format_version": FORMAT_VERSION, "notice": model.card.notice, **dataclasses.asdict(model.card)}
+    # Cloned, since a GRU's weights share one buffer on CUDA.
+    tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
+    with written_whole(path) as draft:
+        draft.write_bytes(safetensors.torch.save(tensors, {"card": json.dumps(card)}))
+
+
+def load_model(path: Path, device: torch.device) -> Model:
+    """The last few models stay in memory until their file changes."""
+    if not path.is_file():
+        raise Refusal(f"There is no model file {path}.")
+    status = path.stat()
+    return _load(path.resolve(), (status.st_mtime_ns, status.st_size), device)
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            card = _card(json.loads(file.metadata()["card"]), path)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        design = design_named(card.architecture, card.preset)
+        groups = {view: [design.groups(view)[n] for n in sorted(numbers)] for view, numbers in card.groups.items()}
+        network = Network(design, card.classes, groups)
+        network.load_state_dict(tensors)
+    except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        raise Refusal(f"{path} is damaged, or is not a PETAlzheimer model: {error}") from error
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise Refusal(f"{path} is damaged: some of its weights are not numbers.")
+    return Model(card, network.requires_grad_(False).eval().to(device))
+
+
+def _card(stored: dict[str, Any], path: Path) -> Card:
+    if stored["format_version"] > FORMAT_VERSION:
+        raise Refusal(f"{path} has model format {stored['format_version']}, which needs a newer PETAlzheimer.")
+    return Card(**{each.name: stored[each.name] for each in dataclasses.fields(Card)})

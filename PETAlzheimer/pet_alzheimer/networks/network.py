@@ -1,0 +1,99 @@
+"""A whole classifier: slices in up to three views, a score from each view, and their calibrated fusion."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import nn
+
+from .design import Design
+from .groups import SliceGroup, stacked_in
+from .reader import Reader
+
+# Brings a typical difference from the control mean near 1.
+_CENTRED_GAIN = 5.0
+
+
+class View(nn.Module):
+    def __init__(self, design: Design, groups: Sequence[SliceGroup], class_count: int) -> None:
+        super().__init__()
+        self.name = groups[0].view
+        self._design, self._class_count = design, class_count
+        self._assemble(design.readers(groups, class_count))
+
+    @property
+    def readers(self) -> list[Reader]:
+        return [reader for reader in self.cnns if isinstance(reader, Reader)]
+
+    @property
+    def groups(self) -> list[SliceGroup]:
+        return [group for reader in self.readers for group in reader.groups]
+
+    def keep(self, groups: Sequence[SliceGroup]) -> None:
+        """Drops the other groups, and starts the combiner afresh."""
+        readers = [reader for reader in self.readers if set(reader.groups) & set(groups)]
+        for reader in readers:
+            reader.keep([group for group in reader.groups if group in groups])
+        self._assemble(readers)
+
+    def _assemble(self, readers: list[Reader]) -> None:
+        self.cnns = nn.ModuleList(readers)
+        self.combiner = self._design.combiner(sum(len(group.read) for group in self.groups), self._class_count)
+
+
+class Network(nn.Module):
+    """Takes volumes (batch, x, y, z) on `design.grid` and gives calibrated log-probabilities (batch, classes)."""
+
+    control_mean: torch.Tensor
+    fusion_weights: torch.Tensor
+    temperature: torch.Tensor
+
+    def __init__(self, design: Design, classes: Sequence[str], groups: Mapping[str, Sequence[SliceGroup]]) -> None:
+        super().__init__()
+        self.design, self.classes = design, tuple(classes)
+        self.by_view = nn.ModuleDict({view: View(design, each, len(classes)) for view, each in groups.items()})
+        self.register_buffer("control_mean", torch.zeros(design.grid.shape))
+        self.register_buffer("fusion_weights", torch.full([len(groups)], 1 / len(groups)))
+        self.register_buffer("temperature", torch.ones(()))
+
+    @property
+    def views(self) -> list[View]:
+        return [view for view in self.by_view.values() if isinstance(view, View)]
+
+    @property
+    def device(self) -> torch.device:
+        return self.control_mean.device
+
+    def forward(self, volumes: torch.Tensor) -> torch.Tensor:
+        return self.fuse(torch.stack([view.combiner(self.sequence(volumes, view)) for view in self.views], 1))
+
+    def sequence(self, volumes: torch.Tensor, view: View) -> torch.Tensor:
+        """(batch, slices, features): what the view's combiner reads."""
+        return as_sequence([reader(self.slices(volumes, view.name, reader.read)) for reader in view.readers])
+
+    def slices(
+        self, volumes: torch.Tensor, view: str, indices: torch.Tensor, scans: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """(batch, groups, slices, rows, columns) as the readers take them, from volumes of any device and precision.
+
+        `indices` is (groups, slices), or (batch, groups, slices); `scans` picks the batch from the volumes.
+        """
+        rows, columns = self.design.window(view)
+        scans = torch.arange(len(volumes)) if scans is None else scans
+        picked = stacked_in(view, volumes)[..., rows, columns][scans[:, None, None], indices].to(self.control_mean)
+        if not self.design.centred:
+            return picked
+        return (picked - stacked_in(view, self.control_mean)[..., rows, columns][indices]) * _CENTRED_GAIN
+
+    def fuse(self, view_logits: torch.Tensor) -> torch.Tensor:
+        """From (batch, views, classes)."""
+        return (fused(view_logits, self.fusion_weights) / self.temperature).log_softmax(-1)
+
+
+def as_sequence(features: Sequence[torch.Tensor]) -> torch.Tensor:
+    """Joins the readers' features, each (batch, groups, slices, features), in the order of their slices."""
+    return torch.cat([each.flatten(1, 2) for each in features], 1)
+
+
+def fused(view_logits: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """The logarithm of the weighted mean of the views' probabilities."""
+    return (view_logits.log_softmax(-1) + weights.log()[..., None]).logsumexp(-2)

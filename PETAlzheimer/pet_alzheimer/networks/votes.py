@@ -1,0 +1,62 @@
+"""A network's answer for one scan, with the votes of its parts."""
+
+from dataclasses import dataclass
+
+import torch
+
+from .groups import VIEW_AXES, SliceGroup
+from .network import Network, View, as_sequence
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class GroupVote:
+    number: int
+    from_mm: float  # in MNI, along the view's axis
+    to_mm: float
+    read_mm: tuple[float, ...]  # the slices that the network looked at: none, if it dropped the group
+    probabilities: Scores | None
+
+
+@dataclass(frozen=True)
+class ViewVote:
+    view: str
+    weight: float
+    probabilities: Scores
+    groups: tuple[GroupVote, ...]
+
+
+@torch.no_grad()
+def poll(network: Network, volume: torch.Tensor) -> tuple[Scores, tuple[ViewVote, ...]]:
+    votes, logits = [], []
+    for view, weight in zip(network.views, network.fusion_weights.tolist(), strict=True):
+        features = [reader(network.slices(volume[None], view.name, reader.read)) for reader in view.readers]
+        logits.append(view.combiner(as_sequence(features))[0])
+        groups = _group_votes(network, view, features)
+        votes.append(ViewVote(view.name, round(weight, 3), _scores(network, logits[-1].softmax(0)), groups))
+    return _scores(network, network.fuse(torch.stack(logits)).exp()), tuple(votes)
+
+
+def _group_votes(network: Network, view: View, features: list[torch.Tensor]) -> tuple[GroupVote, ...]:
+    scores: dict[SliceGroup, Scores] = {
+        group: _scores(network, slices.mean(0))
+        for reader, each in zip(view.readers, features, strict=True)
+        for group, slices in zip(reader.groups, reader.vote(each)[0].softmax(-1), strict=True)
+    }
+    axis = VIEW_AXES[view.name]
+    step_mm, first_mm = network.design.grid.voxel_to_ras[axis, [axis, 3]].tolist()
+    return tuple(
+        GroupVote(
+            group.number,
+            from_mm=first_mm + step_mm * (group.slices.start - 0.5),
+            to_mm=first_mm + step_mm * (group.slices.stop - 0.5),
+            read_mm=tuple(first_mm + step_mm * index for index in group.read if group in scores),
+            probabilities=scores.get(group),
+        )
+        for group in network.design.groups(view.name)
+    )
+
+
+def _scores(network: Network, probabilities: torch.Tensor) -> Scores:
+    return dict(zip(network.classes, probabilities.tolist(), strict=True))

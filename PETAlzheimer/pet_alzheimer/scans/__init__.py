@@ -1,0 +1,1 @@
+"""Reading scans from files and from other libraries' images."""

@@ -1,0 +1,86 @@
+"""A folder with one PET series, a slice to a file."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom.errors import InvalidDicomError
+
+from ..errors import Refusal
+from ..space.grid import affine
+from .scan import LPS_TO_RAS, Acquisition, Scan, check_shape
+
+Series = list[pydicom.FileDataset]
+
+
+def read_dicom(folder: Path) -> Scan:
+    series = _only_pet_series(folder)
+    first = series[0]
+    if int(first.get("NumberOfFrames") or 1) > 1:
+        raise Refusal("The series is multi-frame DICOM, which is not read. Load it in Slicer or convert it to NIfTI.")
+    if first.get("CorrectedImage") and "ATTN" not in first.CorrectedImage:
+        raise Refusal("The series is not corrected for attenuation. Choose the corrected one.")
+    check_shape((first.Columns, first.Rows, len(series)))
+    series, voxel_to_lps = _stacked(series)
+    voxels = np.empty((len(series), first.Rows, first.Columns), np.float32)
+    for plane, image in zip(voxels, series, strict=True):
+        plane[:] = _activity(image)
+    return Scan(voxels.T, LPS_TO_RAS @ voxel_to_lps, _acquisition(first))
+
+
+def _only_pet_series(folder: Path) -> Series:
+    found: dict[str, dict[str, pydicom.FileDataset]] = defaultdict(dict)
+    other_modalities = set()
+    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        try:
+            image = pydicom.dcmread(file, defer_size=4096)
+        except InvalidDicomError:
+            continue
+        if image.get("Modality") == "PT":
+            found[image.SeriesInstanceUID][image.SOPInstanceUID] = image  # A copied file counts once.
+        elif image.get("Modality"):
+            other_modalities.add(image.Modality)
+    if not found:
+        others = f", only {', '.join(sorted(other_modalities))}" if other_modalities else ""
+        raise Refusal(f"The folder holds no DICOM PET series{others}.")
+    candidates = [list(series.values()) for series in found.values()]
+    if len(candidates) > 1:
+        names = "; ".join(f"{series[0].get('SeriesDescription', '?')} ({len(series)} images)" for series in candidates)
+        raise Refusal(f"The folder holds {len(candidates)} PET series: {names}. Give a folder with just one.")
+    return candidates[0]
+
+
+def _stacked(series: Series) -> tuple[Series, np.ndarray]:
+    """The slices in order along their normal, and the matrix from (column, row, slice) to LPS mm."""
+    orientations = np.array([image.ImageOrientationPatient for image in series], float)
+    if np.ptp(orientations, axis=0).max() > 1e-3:
+        raise Refusal("The slices of the series are not parallel.")
+    along_row, along_column = orientations[0].reshape(2, 3)
+    positions = np.array([image.ImagePositionPatient for image in series], float)
+    heights = positions @ np.cross(along_row, along_column)
+    order = np.argsort(heights)
+    gaps = np.diff(heights[order])
+    if gaps.min() < 0.01:
+        raise Refusal("Slice positions repeat, as in a dynamic scan. Average it over the tracer's late window first.")
+    if gaps.max() > 1.2 * gaps.min():
+        raise Refusal(f"Slices are missing: the gaps between them run from {gaps.min():.1f} to {gaps.max():.1f} mm.")
+    row_spacing, column_spacing = map(float, series[0].PixelSpacing)
+    step = (positions[order[-1]] - positions[order[0]]) / len(gaps)
+    linear = np.column_stack([along_row * column_spacing, along_column * row_spacing, step])
+    return [series[index] for index in order], affine(linear, positions[order[0]])
+
+
+def _activity(image: pydicom.FileDataset) -> np.ndarray:
+    """Each slice has a slope of its own."""
+    if image.file_meta.TransferSyntaxUID.is_compressed:
+        import SimpleITK  # It brings the JPEG decoders that pydicom lacks, and applies the slope itself.
+
+        return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(image.filename, SimpleITK.sitkFloat32, "GDCMImageIO"))[0]
+    return image.pixel_array * float(image.get("RescaleSlope") or 1) + float(image.get("RescaleIntercept") or 0)
+
+
+def _acquisition(image: pydicom.FileDataset) -> Acquisition:
+    drug = (image.get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
+    code = (drug.get("RadiopharmaceuticalCodeSequence") or [pydicom.Dataset()])[0]
+    return Acquisition(tracer=drug.get("Radiopharmaceutical") or code.get("CodeMeaning") or None)

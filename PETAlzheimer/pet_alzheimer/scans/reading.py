@@ -1,0 +1,56 @@
+"""One way in for every kind of scan."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+import nibabel
+
+from ..errors import Refusal
+from . import nifti
+from .scan import Scan
+
+if TYPE_CHECKING:
+    import SimpleITK
+
+ScanSource: TypeAlias = Union[str, os.PathLike, Scan, nibabel.Nifti1Image, "SimpleITK.Image"]
+
+ITK_SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd")
+
+
+def read_scan(source: ScanSource) -> Scan:
+    """Reads a NIfTI, NRRD or MetaImage file or a DICOM folder, or takes a nibabel or SimpleITK image."""
+    if isinstance(source, Scan):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return _read_path(Path(source))
+    if isinstance(source, nibabel.Nifti1Pair):
+        return nifti.from_nibabel(source)
+    from . import itk
+
+    if isinstance(source, itk.SimpleITK.Image):
+        return itk.from_simpleitk(source)
+    raise TypeError(f"Expected a path, a Scan, or a NIfTI or SimpleITK image; got {type(source).__name__}.")
+
+
+def _read_path(path: Path) -> Scan:
+    # pydicom and SimpleITK are slow to import, so each waits until its format comes.
+    name = path.name.lower()
+    try:
+        if not path.exists():
+            raise Refusal("There is no such file or folder.")
+        if path.is_dir():
+            from .dicom import read_dicom
+
+            return read_dicom(path)
+        if name.endswith(nifti.SUFFIXES):
+            return nifti.read_nifti(path)
+        if name.endswith(ITK_SUFFIXES):
+            from .itk import read_with_itk
+
+            return read_with_itk(path)
+    except (Refusal, ImportError):
+        raise
+    except Exception as error:  # Readers raise all sorts for a damaged file.
+        raise Refusal(f"The scan is damaged or cannot be read: {' '.join(str(error).split())}") from error
+    raise Refusal("Expected a NIfTI, NRRD or MetaImage file, or the folder of a DICOM series.")

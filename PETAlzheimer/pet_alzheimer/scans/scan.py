@@ -1,0 +1,49 @@
+"""A PET volume in memory."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import Refusal
+from ..space.grid import Grid, Shape
+
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+MAX_VOXELS = 512 * 512 * 1024
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    """What a file says about how its scan was made."""
+
+    tracer: str | None = None  # as the file spells it
+    simulated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    voxels: np.ndarray  # [i, j, k]
+    voxel_to_ras: np.ndarray
+    acquisition: Acquisition = Acquisition()
+
+    def __post_init__(self) -> None:
+        if self.voxels.ndim != 3 or self.voxels.dtype.kind not in "fiub":
+            raise Refusal(f"Expected a 3D volume of real numbers, got shape {self.voxels.shape} of {self.voxels.dtype}.")
+        check_shape(self.voxels.shape)
+        if not np.isfinite(self.voxel_to_ras).all() or np.linalg.matrix_rank(self.voxel_to_ras) < 4:
+            raise Refusal("The header's geometry is broken: it gives the voxels no size or no direction.")
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.voxels.shape, self.voxel_to_ras)
+
+
+def check_shape(shape: Shape) -> None:
+    """Readers call this with the header's shape, before they allocate anything."""
+    size = " x ".join(map(str, shape))
+    if len(shape) < 3 or min(shape) < 1 or min(shape[:3]) < 2:
+        raise Refusal(f"Expected a 3D volume, got an image of {size} voxels.")
+    if (frames := math.prod(shape[3:])) > 1:
+        raise Refusal(f"The image has {frames} frames. Average a dynamic scan over the tracer's late window first.")
+    if math.prod(shape) > MAX_VOXELS:
+        raise Refusal(f"The image has {size} voxels; the limit is {MAX_VOXELS:,} in all. Crop it to the head.")

@@ -1,0 +1,67 @@
+"""One person's head: the atlas, with atrophy, a skull of their own and a smooth warp."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+
+from ..space.atlas import MNI_GRID, load_atlas
+from ..space.grid import Grid
+from ..space.sampling import blur
+from ..space.tissue_model import ventricle_widening
+from ..tensors import to_tensor
+from .disease import by_parcel, regional_noise
+from .uptake import Uptake
+
+WARP_GRID = MNI_GRID.with_shape((48, 57, 46))
+
+_AGEING = by_parcel({"cerebellum": 0.3, "brainstem": 0, "putamen": 0.3, "thalamus": 0.3}, 1)
+_ALZHEIMER = by_parcel({"medial temporal": 0.6, "lateral temporal": 0.2, "inferior parietal": 0.15, "precuneus": 0.15})
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    grey_left: np.ndarray  # (parcels, 2): the share of grey matter that has not turned to fluid
+    skull_mm: float
+    warp_mm: torch.Tensor  # (3, *WARP_GRID.shape): from a place in this head to its place in the atlas
+
+
+def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
+    # The template is of young adults, and those who are scanned are mostly old.
+    age = random.beta(1.5, 2)
+    lost = (0.14 * age * _AGEING + severity * _ALZHEIMER) * regional_noise(random, 0.3)
+    widening_mm = min(9, (5 * age + 7 * severity) * random.lognormal(0, 0.4))
+    folds = torch.stack([smooth_noise(random, 30, WARP_GRID) for _ in range(3)]) * random.uniform(0.5, 1.8)
+    return Anatomy(np.clip(1 - lost, 0.4, 1), random.uniform(4, 10), folds + widening_mm * _towards_ventricles())
+
+
+def paint(anatomy: Anatomy, uptake: Uptake, random: np.random.Generator) -> torch.Tensor:
+    """The activity on `MNI_GRID`, before the warp."""
+    atlas = load_atlas()
+    grey = (uptake.grey - uptake.fluid) * anatomy.grey_left
+    white = np.broadcast_to(uptake.white - uptake.fluid, grey.shape)
+    brain = sum(
+        (tissue * values.astype(np.float32).take(atlas.parcels) for tissue, values in [(atlas.grey, grey), (atlas.white, white)]),
+        start=uptake.fluid * atlas.brain,
+    )
+    texture = 1 + random.uniform(0.01, 0.05) * smooth_noise(random, 16, MNI_GRID)
+
+    beyond_skull = ((to_tensor(atlas.outside_brain_mm) - anatomy.skull_mm) / 2).clamp(0, 1)
+    # A thin skull brings the scalp in, over what is bone in the template.
+    soft = beyond_skull * to_tensor(np.maximum(atlas.soft_tissue, atlas.head * (atlas.outside_brain_mm < 14)))
+    patches = smooth_noise(random, 20, MNI_GRID)
+    bone = (to_tensor(atlas.head - atlas.brain) - soft) * (uptake.bone + uptake.marrow * (patches - 0.5).relu())
+    return to_tensor(brain) * texture + soft * uptake.soft_tissue * (1 + 0.2 * patches).relu() + bone
+
+
+def smooth_noise(random: np.random.Generator, fwhm_mm: float, grid: Grid) -> torch.Tensor:
+    """A random field with an SD of 1."""
+    coarse = grid.with_shape(tuple(np.ceil(2 * grid.spacing_mm * grid.shape / fwhm_mm).astype(int).tolist()))
+    field = blur(to_tensor(random.standard_normal(coarse.shape)), coarse, fwhm_mm, grid)
+    return field / field[::4, ::4, ::4].square().mean().sqrt()
+
+
+@cache
+def _towards_ventricles() -> torch.Tensor:
+    return blur(ventricle_widening(), MNI_GRID, 0, WARP_GRID)

@@ -1,0 +1,52 @@
+"""How far neurodegeneration has gone in one person, and where."""
+
+import numpy as np
+
+from ..space.regions import REGION_OF_PARCEL, REGIONS
+
+# The share of each class with Alzheimer-type degeneration, and the mean and SD of their decline in the worst
+# regions. Bailly 2015 (PMC4539420) measured precuneus and posterior cingulate 13% down in amnestic MCI and 19 to 21%
+# down in AD. Shares and SDs are set so that the classes overlap about as much as in the first paper's ADNI cohort.
+_DECLINE = {"NC": (0.15, 0.04, 0.03), "MCI": (0.80, 0.125, 0.05), "AD": (0.96, 0.24, 0.075)}
+
+_HYPOMETABOLISM = {
+    "posterior cingulate": 1.0,
+    "inferior parietal": 1.0,
+    "precuneus": 0.95,
+    "lateral temporal": 0.85,
+    "superior parietal": 0.55,
+    "superior temporal": 0.4,
+    "medial temporal": 0.4,
+    "fusiform": 0.35,
+    "prefrontal": 0.3,
+    "lateral occipital": 0.2,
+    "orbitofrontal": 0.15,
+    "anterior cingulate": 0.15,
+    "caudate": 0.15,
+    "insula": 0.1,
+    "thalamus": 0.1,
+}
+
+
+def by_parcel(by_region: dict[str, float], elsewhere: float = 0.0) -> np.ndarray:
+    """(parcels, 1), ready to broadcast over left and right."""
+    return np.array([[by_region.get(region, elsewhere)] for region in REGION_OF_PARCEL])
+
+
+def regional_noise(random: np.random.Generator, sd: float) -> np.ndarray:
+    """(parcels, 2): factors around 1, mostly shared within a region and between its sides."""
+    shared = by_parcel(dict(zip(REGIONS, random.normal(0, 0.8 * sd, len(REGIONS)), strict=True)))
+    return np.exp(shared + random.normal(0, 0.4 * sd, shared.shape) + random.normal(0, 0.45 * sd, (len(shared), 2)))
+
+
+def draw_severity(diagnosis: str, random: np.random.Generator) -> float:
+    """The share of uptake lost in the worst regions. Some patients have lost none, and some controls a little."""
+    share, mean, sd = _DECLINE[diagnosis]
+    return float(np.clip(random.normal(mean, sd), 0, 0.5) * (random.random() < share))
+
+
+def draw_decline(severity: float, random: np.random.Generator) -> np.ndarray:
+    """(parcels, 2): the share of uptake lost on the left and on the right."""
+    asymmetry = np.clip(random.normal(0, 0.3), -0.9, 0.9)
+    pattern = by_parcel(_HYPOMETABOLISM) * regional_noise(random, 0.35) * [1 + asymmetry, 1 - asymmetry]
+    return np.minimum(severity * pattern, 0.65)

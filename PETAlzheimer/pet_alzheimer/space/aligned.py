@@ -1,0 +1,55 @@
+"""A scan on the atlas's grid, ready to be measured."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from ..tensors import to_array
+from .alignment import Alignment
+from .atlas import MNI_GRID
+from .masks import Mask, brain_tissue
+from .sampling import blur, resample
+from .working_copy import WorkingCopy
+
+
+@dataclass(frozen=True, eq=False)
+class AlignedScan:
+    uptake: np.ndarray  # on `MNI_GRID`, not smoothed, on no particular scale
+    in_view: np.ndarray
+    alignment: Alignment
+
+    def mean(self, mask: Mask) -> float:
+        """Over the part of the mask that the scanner saw; NaN if it saw none."""
+        weights = mask.weights * self.in_view.take(mask.indices)
+        seen = weights.sum(dtype=float)
+        return float((weights * self.uptake.take(mask.indices)).sum(dtype=float) / seen) if seen else np.nan
+
+    def share_in_view(self, mask: Mask) -> float:
+        return float(np.average(self.in_view.take(mask.indices), weights=mask.weights))
+
+
+def on_template(scan: WorkingCopy, alignment: Alignment) -> AlignedScan:
+    uptake = resample(scan.volume, scan.grid, MNI_GRID.moved(alignment.template_to_scan))
+    # Beyond the file's edge is zero, and so is the padding of a scan that was resampled before.
+    whole = AlignedScan(to_array(uptake), to_array(uptake != 0), alignment)
+    if whole.share_in_view(brain_tissue()) > 0.999:
+        return whole
+    in_view = _without_rim(uptake != 0)
+    return AlignedScan(to_array(_filled(uptake, in_view)), to_array(in_view), alignment)
+
+
+def _without_rim(in_view: torch.Tensor) -> torch.Tensor:
+    """Interpolation has darkened the last voxel before the edge."""
+    neighbours = functional.pad(in_view, (1,) * 6, value=True)
+    for axis in range(3):
+        before, here, after = (neighbours.narrow(axis, start, in_view.shape[axis]) for start in range(3))
+        neighbours = before & here & after
+    return neighbours
+
+
+def _filled(uptake: torch.Tensor, in_view: torch.Tensor) -> torch.Tensor:
+    """Carries the nearby uptake over what was not seen: left black, a cut-off vertex would look like disease."""
+    nearby, weight = blur(torch.stack([uptake * in_view, in_view.to(uptake)]), MNI_GRID, 16)
+    return torch.where(in_view, uptake, nearby / weight.clamp(min=1e-6))

@@ -1,0 +1,61 @@
+"""Whether an alignment can be trusted. How well it explains the scan is not enough: a wrong fit can score better."""
+
+import numpy as np
+
+from ..errors import Refusal
+from .aligned import AlignedScan
+from .alignment import Alignment, align
+from .masks import atlas_mask, brain_tissue, vault_layers
+from .working_copy import WorkingCopy
+
+LEAST_EXPLAINED = 0.5
+LEAST_BRAIN_IN_VIEW = 0.9
+LEAST_REFERENCE_IN_VIEW = 0.75
+SCALE_RANGE = (0.68, 1.16)
+
+# No head that lies the wrong way round has been seen to fit this well.
+_SURELY_UPRIGHT = 0.78
+_WRONG_WAYS = {"front to back": [1], "upside down": [2], "upside down and front to back": [1, 2]}
+
+
+def check_orientation(scan: WorkingCopy, alignment: Alignment) -> None:
+    if alignment.explained >= _SURELY_UPRIGHT:
+        return
+    fits = {way: align(WorkingCopy(scan.volume.flip(axes), scan.grid)).explained for way, axes in _WRONG_WAYS.items()}
+    way = max(fits, key=fits.__getitem__)
+    if fits[way] > max(alignment.explained + 0.05, LEAST_EXPLAINED):
+        raise Refusal(f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header.")
+
+
+def check_fit(scan: AlignedScan) -> None:
+    alignment = scan.alignment
+    if not alignment.explained >= LEAST_EXPLAINED:
+        raise Refusal(
+            f"No whole brain was found: the template explains {max(0, alignment.explained):.0%} of the image, "
+            f"and a brain PET gives at least {LEAST_EXPLAINED:.0%}."
+        )
+    scales = np.linalg.svd(alignment.template_to_scan[:3, :3], compute_uv=False)
+    if scales.min() < SCALE_RANGE[0] or scales.max() > SCALE_RANGE[1]:
+        raise Refusal(
+            f"What was found is {scales.min():.0%} to {scales.max():.0%} of the template's size, which no adult "
+            "brain is. Check the voxel size."
+        )
+    _check_in_view(scan)
+    if _has_dark_layer_inside(scan):
+        raise Refusal("The alignment failed: the template's outline takes in the skull and scalp.")
+
+
+def _check_in_view(scan: AlignedScan) -> None:
+    for name, mask, least in [
+        ("brain", brain_tissue(), LEAST_BRAIN_IN_VIEW),
+        ("cerebellum", atlas_mask("whole_cerebellum"), LEAST_REFERENCE_IN_VIEW),
+        ("pons", atlas_mask("pons"), LEAST_REFERENCE_IN_VIEW),
+    ]:
+        if (share := scan.share_in_view(mask)) < least:
+            raise Refusal(f"Only {share:.0%} of the {name} is in view; at least {least:.0%} is needed.")
+
+
+def _has_dark_layer_inside(scan: AlignedScan) -> bool:
+    """Towards the brain's surface uptake falls ever faster. Where it levels off or rises again, that is the skull."""
+    profile = np.array([scan.mean(layer) for layer in vault_layers()])
+    return bool(np.diff(profile, 2).max() > 0.06 * profile[:2].mean())

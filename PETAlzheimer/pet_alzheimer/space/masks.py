@@ -1,0 +1,54 @@
+"""Weighted regions of the atlas's grid, each built once."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+
+from .atlas import MNI_GRID, load_atlas
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    indices: np.ndarray  # into the flattened `MNI_GRID`
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, weights: np.ndarray) -> Self:
+        indices = np.flatnonzero(weights > 0)
+        return cls(indices, weights.take(indices).astype(np.float32))
+
+
+@cache
+def atlas_mask(name: str) -> Mask:
+    """One of the maps of `Atlas`, such as "pons"."""
+    return Mask.of(getattr(load_atlas(), name))
+
+
+@cache
+def grey_matter(*regions: str, side: str | None = None) -> Mask:
+    grey = atlas_mask("grey")
+    chosen = load_atlas().near(*regions, side=side, at=grey.indices)
+    return Mask(grey.indices[chosen], grey.weights[chosen])
+
+
+@cache
+def brain_tissue() -> Mask:
+    atlas = load_atlas()
+    return Mask.of(atlas.grey + atlas.white > 0.5)
+
+
+@cache
+def deep_white_matter() -> Mask:
+    """Clear of the cortex, and of ventricles that have grown."""
+    atlas = load_atlas()
+    return Mask.of((atlas.white > 0.95) & (atlas.outside_ventricles_mm > 10) & ~atlas.near("cerebellum", "brainstem"))
+
+
+@cache
+def vault_layers() -> tuple[Mask, ...]:
+    """Shells of the upper brain, 15, 12, 9, 6 and 3 mm under its surface."""
+    heights_mm = MNI_GRID.voxel_to_ras[2, 3] + MNI_GRID.spacing_mm[2] * np.arange(MNI_GRID.shape[2])
+    depth = np.round(load_atlas().inside_brain_mm / 3) * ((heights_mm > 0) & (heights_mm < 60))
+    return tuple(Mask.of(depth == layer) for layer in (5, 4, 3, 2, 1))

@@ -1,0 +1,60 @@
+"""The form of a scan that alignment and measurement work on, whatever way it was stored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from ..errors import Refusal
+from ..scans.scan import Scan
+from ..tensors import to_tensor
+from .grid import Grid, affine
+
+# Voxels are averaged in whole blocks no wider than this, which costs a PET no resolution to speak of.
+_WIDEST_BLOCK_MM = 2.2
+_SMALLEST_VIEW_MM = 80
+_LARGEST_VIEW_MM = 2500
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingCopy:
+    """Finite values of at most 1, on axes that run as nearly right, forward and up as the voxels allow."""
+
+    volume: torch.Tensor
+    grid: Grid
+
+
+def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
+    _check_field_of_view(scan.grid)
+    # Readers hand over Fortran order, which is worth keeping until the volume is small.
+    flipped = scan.voxels.flags.f_contiguous
+    volume = to_tensor((scan.voxels.T if flipped else scan.voxels).astype(np.float32, copy=False), device)
+    volume = torch.nan_to_num(volume, 0.0, 0.0, 0.0)
+    blocks = np.maximum(1, _WIDEST_BLOCK_MM // scan.grid.spacing_mm).astype(int)
+    if blocks.max() > 1:
+        volume = functional.avg_pool3d(volume[None], (blocks[::-1] if flipped else blocks).tolist())[0]
+    volume = volume.permute(2, 1, 0) if flipped else volume
+    low, high = map(float, volume.aminmax())
+    if low == high or high <= 0:
+        raise Refusal("The scan is empty: it holds no positive values, or one value throughout.")
+    grid = Grid(tuple(volume.shape), scan.voxel_to_ras @ affine(np.diag(blocks), (blocks - 1) / 2))
+    return _towards_ras(volume / high, grid)
+
+
+def _check_field_of_view(grid: Grid) -> None:
+    extent_mm = grid.spacing_mm * grid.shape
+    if extent_mm.min() < _SMALLEST_VIEW_MM or extent_mm.max() > _LARGEST_VIEW_MM:
+        size = " x ".join(f"{side:.4g}" for side in extent_mm)
+        raise Refusal(f"The field of view is {size} mm: no whole brain is in it, or the voxel size is wrong.")
+
+
+def _towards_ras(volume: torch.Tensor, grid: Grid) -> WorkingCopy:
+    directions = grid.voxel_to_ras[:3, :3] / grid.spacing_mm
+    orders = [(0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0)]
+    order = max(orders, key=lambda order: np.abs(directions[:, order]).trace())
+    signs = np.where(directions[:, order].diagonal() < 0, -1, 1)
+    volume = volume.permute(order).flip(np.flatnonzero(signs < 0).tolist()).contiguous()
+    reordering = np.eye(3)[:, order]
+    first_voxel = reordering @ ((signs < 0) * (np.array(volume.shape) - 1))
+    return WorkingCopy(volume, Grid(tuple(volume.shape), grid.voxel_to_ras @ affine(reordering * signs, first_voxel)))

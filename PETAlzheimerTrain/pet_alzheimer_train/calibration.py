@@ -1,0 +1,46 @@
+"""The choices that are made on validation subjects: groups, fusion weights and temperature."""
+
+import itertools
+import math
+
+import torch
+from torch.nn import functional
+
+from pet_alzheimer.networks.network import fused
+
+
+def balanced_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:
+    """Log loss of (scans, ..., classes), by default with every class counting the same. One value for each `...`."""
+    weights = scan_weights(labels) if weights is None else weights
+    chosen = labels.view(-1, *[1] * (logits.ndim - 1)).expand(*logits.shape[:-1], 1)
+    return -torch.tensordot(weights, logits.log_softmax(-1).gather(-1, chosen)[..., 0], 1) / len(labels)
+
+
+def scan_weights(labels: torch.Tensor) -> torch.Tensor:
+    """Weights with a mean of 1, so that scores do not depend on how many of each class the cohort happens to hold."""
+    counts = labels.bincount()
+    return (len(labels) / (counts > 0).sum() / counts)[labels]
+
+
+def strong_groups(losses: list[float], class_count: int) -> list[int]:
+    """The places of the groups to keep, best first: the better half, and any with half the best one's gain on chance."""
+    ranked = sorted(range(len(losses)), key=losses.__getitem__)
+    gains = [math.log(class_count) - losses[place] for place in ranked]
+    return [place for rank, place in enumerate(ranked) if rank < len(ranked) / 2 or gains[rank] > gains[0] / 2]
+
+
+def best_fusion_weights(view_logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Searches in steps of 0.1. `view_logits` is (scans, views, classes)."""
+    tenths = [each for each in itertools.product(range(11), repeat=view_logits.shape[1]) if sum(each) == 10]
+    candidates = torch.tensor(tenths).to(view_logits) / 10
+    return candidates[balanced_loss(fused(view_logits[:, None], candidates), labels).argmin()]
+
+
+def best_temperature(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Targets are softened as Platt does it: a few subjects, all told apart, must not make the model certain."""
+    class_count = logits.shape[1]
+    counts = labels.bincount()[labels, None]
+    targets = (counts * functional.one_hot(labels, class_count) + 1) / (counts + class_count)
+    candidates = torch.logspace(-1, 1, 201, device=logits.device)
+    losses = -((logits / candidates[:, None, None]).log_softmax(-1) * targets).sum(-1) @ scan_weights(labels)
+    return candidates[losses.argmin()]
