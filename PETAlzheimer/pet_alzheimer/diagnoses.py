@@ -1,13 +1,27 @@
 """The classes, and how scores become an answer."""
 
+import re
+
 CLASSES = ("NC", "MCI", "AD")
 INDETERMINATE = "indeterminate"
 GROUP_NAMES = {"NC": "normal control", "MCI": "mild cognitive impairment", "AD": "Alzheimer's disease"}
 
 CLOSE_CALL = 0.1
 
+_SPELLINGS = {
+    "NC": ("nc", "cn", "hc", "cu", "normal", "control", "normalcontrol", "healthycontrol", "cognitivelynormal"),
+    "MCI": ("mci", "emci", "lmci", "amci", "mildcognitiveimpairment"),
+    "AD": ("ad", "dementia", "alzheimer", "alzheimers", "alzheimersdisease", "alzheimerdisease"),
+}
+
 
 def label_for(probabilities: dict[str, float]) -> str:
     """The leading class, unless it leads by less than `CLOSE_CALL`."""
     first, second = sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:2]
     return first if probabilities[first] - probabilities[second] >= CLOSE_CALL else INDETERMINATE
+
+
+def diagnosis_named(text: str) -> str | None:
+    """The class that a table's label stands for."""
+    letters = re.sub(r"[\W_]", "", text.casefold())
+    return next((name for name, spellings in _SPELLINGS.items() if letters in spellings), None)

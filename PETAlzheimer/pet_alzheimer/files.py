@@ -2,9 +2,11 @@
 
 import csv
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import Refusal
 
 
 @contextmanager
@@ -16,6 +18,16 @@ def written_whole(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_free_for(path: Path, load: Callable[[Path], object]) -> None:
+    """Makes the file's folder, and refuses if the file exists and is not of the kind that `load` reads."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        if path.exists():
+            load(path)
+    except Refusal as refusal:
+        raise Refusal(f"{path} is something else, and would be overwritten. Give the name of a new file.") from refusal
 
 
 def write_text(path: Path, text: str) -> None:

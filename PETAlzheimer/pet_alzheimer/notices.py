@@ -2,6 +2,7 @@
 
 SIMULATED_NOTICE = "Research use only. The model learned from simulated scans and is not validated on patients."
 RESEARCH_NOTICE = "Research use only. The model is not validated for clinical use."
+MEASUREMENT_NOTICE = "Research use only. The measurements are not validated on patients."
 
 SCORES_EXPLAINED = (
     "The scores say which group's pattern the scan resembles. They are not a diagnosis or a patient's risk: "
@@ -15,4 +16,6 @@ def notice_for(simulated: bool) -> str:
 
 def short_notice_for(simulated: bool) -> str:
     """Fits the 79 characters of a NIfTI description."""
-    return "Research use only; learned from simulated scans; not validated on patients" if simulated else RESEARCH_NOTICE
+    return (
+        "Research use only; learned from simulated scans; not validated on patients" if simulated else RESEARCH_NOTICE
+    )

@@ -1,35 +1,44 @@
-"""Read, check and align: the steps that classifying and training share."""
+"""Read, check and align: the steps that classifying, measuring and training share."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import torch
 
+from .options import Options
 from .quantify.tracer_check import confirmed_tracer, stated_tracer
 from .scans.reading import ScanSource, read_scan
 from .scans.scan import Acquisition
 from .space.aligned import AlignedScan, on_template
-from .space.alignment import align
-from .space.fit_checks import check_fit, check_orientation
+from .space.alignment import Alignment, align
+from .space.atlas import template_to_mni
+from .space.fit_checks import check_already_aligned, check_fit, check_orientation
 from .space.grid import Grid
 from .space.working_copy import working_copy
-from .tracers import Tracer
+from .tracers import Tracer, tracer_named
 
 
 @dataclass(frozen=True, eq=False)
 class PreparedScan:
     aligned: AlignedScan
     tracer: Tracer
-    acquisition: Acquisition
+    acquisition: Acquisition  # what the file states, and over it what the user does
     own_grid: Grid
 
 
-def prepare(source: ScanSource, tracer: Tracer | None, device: torch.device) -> PreparedScan:
+def prepare(source: ScanSource, options: Options, device: torch.device) -> PreparedScan:
     """Raises `Refusal` for anything but a whole brain PET that fits the template and its stated tracer."""
     scan = read_scan(source)
-    stated = stated_tracer(scan.acquisition, tracer)
+    stated = stated_tracer(scan.acquisition.tracer, tracer_named(options.tracer) if options.tracer else None)
     working = working_copy(scan, device)
     alignment = align(working)
     check_orientation(working, alignment)
+    if options.aligned:
+        as_stored = template_to_mni(options.mni_space)
+        check_already_aligned(alignment, as_stored)
+        alignment = Alignment(as_stored, alignment.explained)
     aligned = on_template(working, alignment)
     check_fit(aligned)
-    return PreparedScan(aligned, confirmed_tracer(aligned, stated), scan.acquisition, scan.grid)
+    given = {"fwhm_mm": options.input_fwhm, "minutes_after_injection": options.minutes, "age_years": options.age}
+    acquisition = dataclasses.replace(scan.acquisition, **{name: v for name, v in given.items() if v is not None})  # type: ignore[arg-type]
+    return PreparedScan(aligned, confirmed_tracer(aligned, stated), acquisition, scan.grid)

@@ -10,8 +10,8 @@ CPU = torch.device("cpu")
 
 
 def to_tensor(array: np.ndarray, device: torch.device = CPU) -> torch.Tensor:
-    """Shares memory where it can. Real numbers become float32."""
-    dtype = np.float32 if array.dtype.kind == "f" else array.dtype
+    """Shares memory where it can. Double precision becomes single."""
+    dtype = np.float32 if array.dtype == np.float64 else array.dtype
     return torch.from_dlpack(np.require(array, dtype, ["C", "W"])).to(device)
 
 

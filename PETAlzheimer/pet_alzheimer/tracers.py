@@ -13,35 +13,48 @@ Kind = Literal["FDG", "amyloid"]
 class Tracer:
     name: str
     kind: Kind
+    late_window_min: tuple[int, int]  # after injection
     other_names: tuple[str, ...]
 
-    def __str__(self) -> str:
-        return "FDG" if self.kind == "FDG" else self.name
 
+FDG = Tracer("fdg", "FDG", (30, 60), ("fluorodeoxyglucose", "fludeoxyglucose", "deoxyglucose", "glucose"))
+FLORBETABEN = Tracer("florbetaben", "amyloid", (90, 110), ("fbb", "neuraceq", "av 1", "bay 94 9172"))
+FLORBETAPIR = Tracer("florbetapir", "amyloid", (50, 70), ("av 45", "fbp", "amyvid"))
+FLUTEMETAMOL = Tracer("flutemetamol", "amyloid", (90, 110), ("flute", "flut", "fmm", "vizamyl", "ge 067"))
+PIB = Tracer("pib", "amyloid", (50, 70), ("pittsburgh",))
+NAV4694 = Tracer("nav4694", "amyloid", (50, 70), ("nav", "azd 4694", "flutafuranol"))
+TRACERS = (FDG, FLORBETABEN, FLORBETAPIR, FLUTEMETAMOL, PIB, NAV4694)
 
-FDG = Tracer("fdg", "FDG", ("fluorodeoxyglucose", "fludeoxyglucose", "deoxyglucose", "deoxy d glucose"))
-FLORBETABEN = Tracer("florbetaben", "amyloid", ("fbb", "neuraceq", "av 1", "bay 94 9172"))
-FLORBETAPIR = Tracer("florbetapir", "amyloid", ("av 45", "fbp", "amyvid"))
-FLUTEMETAMOL = Tracer("flutemetamol", "amyloid", ("flute", "fmm", "fmt", "vizamyl", "ge 067"))
-TRACERS = (FDG, FLORBETABEN, FLORBETAPIR, FLUTEMETAMOL)
-
-_ISOTOPE = re.compile(r"18\W*f(?!l|dg|b|m)|f\W*18|11\W*c|c\W*11")
+_UNSUPPORTED = (
+    *("tau", "flortaucipir", "tauvid", "av 1451", "t 807", "ftp", "mk 6240", "florquinitau", "pi 2620", "ro 948"),
+    *("gtp 1", "pbb 3", "thk", "florzolotau", "dopa", "fdopa", "fluorodopa", "fet", "methionine", "raclopride"),
+    *("ucb j", "pbr 28", "pk 11195", "flumazenil", "psma", "dotatate", "dotatoc", "choline", "naf", "water", "h 2 o"),
+)
+_ISOTOPE = re.compile(r"(?<!\d)(18f|11c)(?=f[a-z]{2}|av|pib|nav)")
 
 
 def find_tracer(text: str) -> Tracer | None:
-    """The one tracer that free text such as "[18F]AV-45" or "FDG -- fluorodeoxyglucose" names."""
-    words = _words(_ISOTOPE.sub(" ", text.lower()))
-    named = [
-        tracer for tracer in TRACERS if any(f" {name} " in words for name in (tracer.name, *tracer.other_names))
-    ]
+    """The one tracer that free text such as "[18F]AV-45" names. Refuses one that is known and not supported."""
+    if _mentions(text, _UNSUPPORTED):
+        raise Refusal(f"The tracer {text!r} is not supported. {supported_tracers()}")
+    named = [tracer for tracer in TRACERS if _mentions(text, (tracer.name, *tracer.other_names))]
     return named[0] if len(named) == 1 else None
 
 
 def tracer_named(text: str) -> Tracer:
     tracer = find_tracer(text)
     if tracer is None:
-        raise Refusal(f"The tracer {text!r} is not supported. Supported: {', '.join(t.name for t in TRACERS)}.")
+        raise Refusal(f"The tracer {text!r} is not known. {supported_tracers()}")
     return tracer
+
+
+def supported_tracers() -> str:
+    return f"Supported: {', '.join(tracer.name for tracer in TRACERS)}."
+
+
+def _mentions(text: str, names: tuple[str, ...]) -> bool:
+    words = _words(_ISOTOPE.sub(" ", text.lower()))
+    return any(_words(name) in words for name in names)
 
 
 def _words(text: str) -> str:

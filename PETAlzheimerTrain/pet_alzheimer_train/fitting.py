@@ -30,7 +30,7 @@ class FitSettings:
     views: tuple[str, ...] = tuple(VIEW_AXES)
 
     def recipe(self, preset: Recipe) -> Recipe:
-        return dataclasses.replace(preset, epochs=self.epochs or preset.epochs)
+        return dataclasses.replace(preset, epochs=self.epochs, least_steps=0) if self.epochs else preset
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,12 +22,13 @@ def train_stage(
 ) -> None:
     """`loss_of` takes a batch of example numbers. The part is left as it was after its best epoch."""
     batch_count = math.ceil(example_count / recipe.batch)
+    epochs = max(recipe.epochs, math.ceil(recipe.least_steps / batch_count))
     optimiser = _optimiser(part, recipe)
     best_loss, best_epoch, best_state = math.inf, 0, part.state_dict()
-    for epoch in range(recipe.epochs):
+    for epoch in range(epochs):
         part.train()
         for number, batch in enumerate(torch.randperm(example_count).tensor_split(batch_count)):
-            optimiser.param_groups[0]["lr"] = _rate(recipe, (epoch + (number + 0.5) / batch_count) / recipe.epochs)
+            optimiser.param_groups[0]["lr"] = _rate(recipe, (epoch + (number + 0.5) / batch_count) / epochs)
             optimiser.zero_grad()
             loss_of(batch).backward()
             optimiser.step()

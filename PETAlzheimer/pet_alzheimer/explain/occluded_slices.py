@@ -49,7 +49,9 @@ def occluded_features(
     return torch.cat(features)
 
 
-def _squares(scan: torch.Tensor, replacement: torch.Tensor, slices: np.ndarray, corners: np.ndarray, side: int) -> Patches:
+def _squares(
+    scan: torch.Tensor, replacement: torch.Tensor, slices: np.ndarray, corners: np.ndarray, side: int
+) -> Patches:
     """A square that sticks out is moved inside, and keeps the scan's own pixels where it was not meant to lie."""
     inside = np.clip(corners, 0, np.array(scan.shape[1:]) - side)
     lines = inside[..., None] + np.arange(side)

@@ -104,7 +104,10 @@ def _view_logits(
     volumes = torch.stack([volume, network.control_mean])
     clean = network.sequence(volume[None], view)
     occluded = as_sequence(
-        [occluded_features(network, reader, volumes, corners, cubes.side, changes, checkpoint) for reader in view.readers]
+        [
+            occluded_features(network, reader, volumes, corners, cubes.side, changes, checkpoint)
+            for reader in view.readers
+        ]
     )
 
     rows, columns = np.delete(places, axis, 1).T

@@ -45,7 +45,9 @@ class PatchedBranch:
             if isinstance(layer, nn.Conv2d | nn.MaxPool2d) and clean is not None:
                 patches = _through(layer, clean, patches)
             else:
-                patches = Patches(_channels_last(layer(patches.values.permute(0, 3, 1, 2))), patches.slices, patches.corners)
+                patches = Patches(
+                    _channels_last(layer(patches.values.permute(0, 3, 1, 2))), patches.slices, patches.corners
+                )
         return _patched_crops(self.output, patches, np.zeros_like(patches.corners), np.array(self.output.shape[1:3]))
 
 
@@ -85,7 +87,12 @@ def _patched_crops(clean: torch.Tensor, patches: Patches, corners: np.ndarray, s
 
 
 def _pixel_numbers(
-    images: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...], table: torch.Tensor, first: int = 0
+    images: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    shape: tuple[int, ...],
+    table: torch.Tensor,
+    first: int = 0,
 ) -> torch.Tensor:
     """(images, rows, columns): each pixel's row in the table, or a negative number if the image has no such pixel."""
     height, width = shape

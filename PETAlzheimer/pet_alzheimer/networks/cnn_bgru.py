@@ -130,6 +130,6 @@ COMPACT = CnnBgru(
     dense_widths=(32, 16),
     hidden=24,
     dropout=0.2,
-    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=40, epochs=6),
-    combiner_recipe=Recipe("one-cycle", rate=2e-3, weight_decay=0.1, batch=40, epochs=8),
+    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=40, epochs=6, least_steps=400),
+    combiner_recipe=Recipe("one-cycle", rate=2e-3, weight_decay=0.1, batch=40, epochs=8, least_steps=150),
 )

@@ -25,6 +25,7 @@ class Recipe:
     weight_decay: float
     batch: int
     epochs: int
+    least_steps: int = 0  # a small cohort is gone through more often
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,12 @@
 """Every architecture and preset, by name."""
 
 from ..errors import Refusal
-from . import cnn_bgru
+from ..tracers import Kind
+from . import cnn_bgru, parallel_cnn
 from .design import Design
 
-DESIGNS: tuple[Design, ...] = (cnn_bgru.COMPACT, cnn_bgru.PAPER)
+DESIGNS: tuple[Design, ...] = (cnn_bgru.COMPACT, cnn_bgru.PAPER, parallel_cnn.COMPACT, parallel_cnn.PAPER)
+USUAL_ARCHITECTURE: dict[Kind, str] = {"FDG": "cnn-bgru", "amyloid": "parallel-cnn"}
 
 
 def design_named(architecture: str, preset: str) -> Design:

@@ -2,34 +2,59 @@
 
 from dataclasses import dataclass
 
+from ..errors import Refusal
 from ..space.aligned import AlignedScan
-from ..space.masks import atlas_mask, grey_matter
+from ..space.masks import Mask, atlas_mask, grey_matter
 from ..space.regions import AD_SIGNATURE, REGIONS, SIDES
 from ..tracers import Kind
+from .references import USUAL_REFERENCE
 
-REFERENCES = {"pons": "pons", "whole-cerebellum": "whole_cerebellum", "cerebellar-grey": "cerebellar_grey"}
-USUAL_REFERENCE: dict[Kind, str] = {"FDG": "pons", "amyloid": "whole-cerebellum"}
-COMPOSITE: dict[Kind, str] = {
+COMPOSITES: dict[Kind, str] = {
     "FDG": "parietotemporal cortex, precuneus and posterior cingulate",
     "amyloid": "Centiloid cortex",
 }
+SIDED_REGIONS = tuple((region, side) for region in REGIONS for side in SIDES)
 
 
 @dataclass(frozen=True)
-class RegionalSuvr:
+class RegionalUptake:
     region: str
-    left: float
-    right: float
+    side: str | None  # None for a region that is not split
+    suvr: float  # NaN if the region is out of view
+    asymmetry_percent: float | None = None  # this side less the other, over their mean
+    z: float | None = None
+
+
+def reference_uptake(scan: AlignedScan, reference: str) -> float:
+    uptake = scan.mean(atlas_mask(reference.replace("-", "_")))
+    if not uptake > 0:
+        raise Refusal(f"There is no uptake in the reference region ({reference}).")
+    return uptake
+
+
+def composite_mask(kind: Kind) -> Mask:
+    return grey_matter(*AD_SIGNATURE) if kind == "FDG" else atlas_mask("centiloid_cortex")
 
 
 def composite_suvr(scan: AlignedScan, kind: Kind) -> float:
-    composite = grey_matter(*AD_SIGNATURE) if kind == "FDG" else atlas_mask("centiloid_cortex")
-    return scan.mean(composite) / scan.mean(atlas_mask(REFERENCES[USUAL_REFERENCE[kind]]))
+    return scan.mean(composite_mask(kind)) / reference_uptake(scan, USUAL_REFERENCE[kind])
 
 
-def regional_suvr(scan: AlignedScan, reference: str) -> list[RegionalSuvr]:
-    scale = scan.mean(atlas_mask(REFERENCES[reference]))
+def sided_suvr(scan: AlignedScan, reference: str) -> list[float]:
+    """In the order of `SIDED_REGIONS`."""
+    scale = reference_uptake(scan, reference)
+    return [scan.mean(grey_matter(region, side=side)) / scale for region, side in SIDED_REGIONS]
+
+
+def regional_uptake(scan: AlignedScan, reference: str, z_scores: list[float] | None) -> list[RegionalUptake]:
+    suvr = sided_suvr(scan, reference)
     return [
-        RegionalSuvr(region, *(scan.mean(grey_matter(region, side=side)) / scale for side in SIDES))
-        for region in REGIONS
+        RegionalUptake(
+            region, side, suvr[place], _asymmetry(suvr[place], suvr[place ^ 1]), z_scores[place] if z_scores else None
+        )
+        for place, (region, side) in enumerate(SIDED_REGIONS)
     ]
+
+
+def _asymmetry(own: float, other: float) -> float | None:
+    return 200 * (own - other) / (own + other) if own + other > 0 else None

@@ -3,24 +3,22 @@
 import math
 
 from ..errors import Refusal
-from ..scans.scan import Acquisition
 from ..space.aligned import AlignedScan
 from ..space.masks import atlas_mask, deep_white_matter, grey_matter
 from ..tracers import FDG, TRACERS, Kind, Tracer, find_tracer
 
-# White over grey matter: simulated FDG scans stay below 0.9 and amyloid scans above 1.2.
+# White over grey matter: FDG scans lie near 0.7, and amyloid scans near 1.6.
 _WHITE_OVER_GREY_OF_AMYLOID = 1.05
 
 
-def stated_tracer(acquisition: Acquisition, given: Tracer | None) -> Tracer | None:
-    if acquisition.tracer is None:
-        return given
-    in_file = find_tracer(acquisition.tracer)
-    if in_file is None:
-        raise Refusal(f"The file states the tracer {acquisition.tracer!r}, which is not supported.")
-    if given not in (None, in_file):
-        raise Refusal(f"The tracer was given as {given}, but the file states {in_file}.")
-    return in_file
+def stated_tracer(in_file: str | None, given: Tracer | None) -> Tracer | None:
+    """Scanners write FDG by default, so the user may overrule that, if the image bears them out."""
+    found = find_tracer(in_file) if in_file else None
+    if in_file and not found and not given:
+        raise Refusal(f"The file states the tracer {in_file!r}, which is not known. Name the tracer.")
+    if given and found not in (None, given, FDG):
+        raise Refusal(f"The tracer was given as {given.name}, but the file states {in_file}.")
+    return given or found
 
 
 def confirmed_tracer(scan: AlignedScan, stated: Tracer | None) -> Tracer:
@@ -29,10 +27,13 @@ def confirmed_tracer(scan: AlignedScan, stated: Tracer | None) -> Tracer:
         return FDG
     if stated is None:
         names = ", ".join(tracer.name for tracer in TRACERS if tracer.kind == shown)
-        raise Refusal(f"The image looks like an amyloid scan and does not state its tracer. Name it: {names}.")
+        raise Refusal(f"The image looks like amyloid PET, and the file states no tracer. Name the tracer: {names}.")
     if stated.kind != shown:
-        brighter = "grey matter is brighter than white" if shown == "FDG" else "white matter is brighter than grey"
-        raise Refusal(f"The tracer is stated as {stated}, but the image looks like {shown} PET: {brighter}.")
+        why = {
+            "FDG": "grey matter is brighter than white, as it also is in the first minutes of an amyloid scan",
+            "amyloid": "white matter is bright",
+        }[shown]
+        raise Refusal(f"The tracer is stated as {stated.name}, but the image looks like {shown} PET: {why}.")
     return stated
 
 

@@ -1,14 +1,17 @@
 """A folder with one PET series, a slice to a file."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pydicom
 from pydicom.errors import InvalidDicomError
+from pydicom.valuerep import TM
 
 from ..errors import Refusal
 from ..space.grid import affine
+from ..tracers import find_tracer
 from .scan import LPS_TO_RAS, Acquisition, Scan, check_shape
 
 Series = list[pydicom.FileDataset]
@@ -26,7 +29,7 @@ def read_dicom(folder: Path) -> Scan:
     voxels = np.empty((len(series), first.Rows, first.Columns), np.float32)
     for plane, image in zip(voxels, series, strict=True):
         plane[:] = _activity(image)
-    return Scan(voxels.T, LPS_TO_RAS @ voxel_to_lps, _acquisition(first))
+    return Scan(voxels.T, LPS_TO_RAS @ voxel_to_lps, _acquisition(series))
 
 
 def _only_pet_series(folder: Path) -> Series:
@@ -80,7 +83,27 @@ def _activity(image: pydicom.FileDataset) -> np.ndarray:
     return image.pixel_array * float(image.get("RescaleSlope") or 1) + float(image.get("RescaleIntercept") or 0)
 
 
-def _acquisition(image: pydicom.FileDataset) -> Acquisition:
-    drug = (image.get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
+def _acquisition(series: Series) -> Acquisition:
+    drug = (series[0].get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
     code = (drug.get("RadiopharmaceuticalCodeSequence") or [pydicom.Dataset()])[0]
-    return Acquisition(tracer=drug.get("Radiopharmaceutical") or code.get("CodeMeaning") or None)
+    names = [name for name in (drug.get("Radiopharmaceutical"), code.get("CodeMeaning")) if name]
+    age = re.fullmatch(r"(\d+)Y", series[0].get("PatientAge") or "")
+    return Acquisition(
+        tracer=next((name for name in names if find_tracer(name)), names[0] if names else None),
+        minutes_after_injection=_minutes_after_injection(series, drug),
+        age_years=int(age[1]) or None if age else None,
+    )
+
+
+def _minutes_after_injection(series: Series, drug: pydicom.Dataset) -> float | None:
+    """From times of day alone, since de-identification shifts some dates and not others."""
+    injection = drug.get("RadiopharmaceuticalStartTime") or (drug.get("RadiopharmaceuticalStartDateTime") or "")[8:14]
+    starts = {image.get("AcquisitionTime") or image.get("SeriesTime") for image in series}
+    if not injection or not all(starts):
+        return None
+    return min((_minute_of_day(start) - _minute_of_day(injection) + 60) % (24 * 60) - 60 for start in starts)
+
+
+def _minute_of_day(text: str) -> float:
+    time = TM(text.replace(":", ""))
+    return 60 * time.hour + time.minute + time.second / 60

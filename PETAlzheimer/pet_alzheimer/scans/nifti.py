@@ -7,6 +7,7 @@ import nibabel
 import numpy as np
 
 from ..errors import Refusal
+from ..space.grid import Grid
 from .scan import Acquisition, Scan, check_shape
 
 SUFFIXES = (".nii", ".nii.gz")
@@ -27,27 +28,37 @@ def from_nibabel(image: nibabel.Nifti1Image, sidecar: dict | None = None) -> Sca
     if header.get_data_dtype().kind not in "fiu":
         raise Refusal("The file holds colours or complex numbers, not PET activity.")
     to_mm = np.diag([*[_MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0)] * 3, 1.0])
-    acquisition = Acquisition(
-        tracer=str((sidecar or {}).get("TracerName") or "") or None,
-        simulated=header["descrip"].item() == SIMULATED_MARK.encode(),
-    )
+    simulated = header["descrip"].item() == SIMULATED_MARK.encode()
     voxels = image.get_fdata(caching="unchanged", dtype=np.float32).reshape(image.shape[:3])
-    return Scan(voxels, to_mm @ image.affine, acquisition)
+    return Scan(voxels, to_mm @ image.affine, _acquisition(sidecar or {}, simulated))
 
 
-def write_nifti(path: Path, voxels: np.ndarray, voxel_to_ras: np.ndarray, description: str) -> None:
+def write_nifti(path: Path, voxels: np.ndarray, grid: Grid, description: str) -> None:
     """`description` has room for 79 ASCII characters."""
-    image = nibabel.Nifti1Image(voxels, voxel_to_ras)
+    image = nibabel.Nifti1Image(voxels, grid.voxel_to_ras)
     image.header["descrip"] = description
     image.header.set_xyzt_units("mm")
     # ITK, and so Slicer, trusts only the scanner code.
-    image.set_sform(voxel_to_ras, "scanner")
-    image.set_qform(voxel_to_ras, "scanner")
+    image.set_sform(grid.voxel_to_ras, "scanner")
+    image.set_qform(grid.voxel_to_ras, "scanner")
     image.to_filename(path)
 
 
 def sidecar_path(path: Path) -> Path:
     return path.with_suffix("").with_suffix(".json") if path.suffix.lower() == ".gz" else path.with_suffix(".json")
+
+
+def _acquisition(sidecar: dict, simulated: bool) -> Acquisition:
+    """BIDS counts seconds from a time zero of the file's own choosing."""
+    starts = np.ravel(sidecar.get("FrameTimesStart", sidecar.get("ScanStart", [])))
+    injection = sidecar.get("InjectionStart")
+    timed = len(starts) and starts.dtype.kind in "if" and isinstance(injection, int | float)
+    tracer = sidecar.get("TracerName") or sidecar.get("Radiopharmaceutical")
+    return Acquisition(
+        tracer=str(tracer) if tracer and tracer != "n/a" else None,
+        minutes_after_injection=float(starts.min() - injection) / 60 if timed else None,
+        simulated=simulated,
+    )
 
 
 def _sidecar(path: Path) -> dict:

@@ -33,6 +33,17 @@ def read_scan(source: ScanSource) -> Scan:
     raise TypeError(f"Expected a path, a Scan, or a NIfTI or SimpleITK image; got {type(source).__name__}.")
 
 
+def source_name(source: ScanSource) -> str | None:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+
+
+def scan_stem(path: Path) -> str:
+    """The file's or folder's name without its format's suffix."""
+    name = Path(os.path.abspath(path)).name  # noqa: PTH100 - a link keeps its own name
+    suffix = next((each for each in (*nifti.SUFFIXES, *ITK_SUFFIXES) if name.lower().endswith(each)), "")
+    return name[: len(name) - len(suffix)]
+
+
 def _read_path(path: Path) -> Scan:
     # pydicom and SimpleITK are slow to import, so each waits until its format comes.
     name = path.name.lower()

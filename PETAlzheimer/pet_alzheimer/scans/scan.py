@@ -17,6 +17,9 @@ class Acquisition:
     """What a file says about how its scan was made."""
 
     tracer: str | None = None  # as the file spells it
+    minutes_after_injection: float | None = None  # at the start of the scan
+    age_years: float | None = None
+    fwhm_mm: float | None = None
     simulated: bool = False
 
 
@@ -28,7 +31,9 @@ class Scan:
 
     def __post_init__(self) -> None:
         if self.voxels.ndim != 3 or self.voxels.dtype.kind not in "fiub":
-            raise Refusal(f"Expected a 3D volume of real numbers, got shape {self.voxels.shape} of {self.voxels.dtype}.")
+            raise Refusal(
+                f"Expected a 3D volume of real numbers, got shape {self.voxels.shape} of {self.voxels.dtype}."
+            )
         check_shape(self.voxels.shape)
         if not np.isfinite(self.voxel_to_ras).all() or np.linalg.matrix_rank(self.voxel_to_ras) < 4:
             raise Refusal("The header's geometry is broken: it gives the voxels no size or no direction.")

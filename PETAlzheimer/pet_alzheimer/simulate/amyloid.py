@@ -12,6 +12,7 @@ _BURDEN = {"NC": (0.29, 50, 25), "MCI": (0.50, 75, 30), "AD": (0.77, 95, 28)}
 
 # White matter over cerebellar grey, and the rise in cortical grey for 100 Centiloids.
 _BINDING = {"florbetaben": (2.2, 1.15), "florbetapir": (2.15, 1.05), "flutemetamol": (2.6, 1.45)}
+SIMULATED_TRACERS = tuple(_BINDING)
 
 _PLAQUES = {
     "precuneus": 1.15,
@@ -28,6 +29,7 @@ _PLAQUES = {
     "fusiform": 0.7,
     "caudate": 0.7,
     "lateral occipital": 0.6,
+    "temporal pole": 0.6,
     "sensorimotor": 0.55,
     "medial occipital": 0.5,
     "thalamus": 0.3,

@@ -30,8 +30,10 @@ class Anatomy:
 def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
     # The template is of young adults, and those who are scanned are mostly old.
     age = random.beta(1.5, 2)
-    lost = (0.14 * age * _AGEING + severity * _ALZHEIMER) * regional_noise(random, 0.3)
-    widening_mm = min(9, (5 * age + 7 * severity) * random.lognormal(0, 0.4))
+    # Atrophy follows the decline only loosely.
+    atrophy = severity * random.uniform(0, 1) + 0.1 * random.exponential(age)
+    lost = (0.14 * age * _AGEING + atrophy * _ALZHEIMER) * regional_noise(random, 0.3)
+    widening_mm = min(9, (5 * age + 7 * atrophy) * random.lognormal(0, 0.4))
     folds = torch.stack([smooth_noise(random, 30, WARP_GRID) for _ in range(3)]) * random.uniform(0.5, 1.8)
     return Anatomy(np.clip(1 - lost, 0.4, 1), random.uniform(4, 10), folds + widening_mm * _towards_ventricles())
 
@@ -39,20 +41,23 @@ def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
 def paint(anatomy: Anatomy, uptake: Uptake, random: np.random.Generator) -> torch.Tensor:
     """The activity on `MNI_GRID`, before the warp."""
     atlas = load_atlas()
-    grey = (uptake.grey - uptake.fluid) * anatomy.grey_left
-    white = np.broadcast_to(uptake.white - uptake.fluid, grey.shape)
-    brain = sum(
-        (tissue * values.astype(np.float32).take(atlas.parcels) for tissue, values in [(atlas.grey, grey), (atlas.white, white)]),
-        start=uptake.fluid * atlas.brain,
-    )
-    texture = 1 + random.uniform(0.01, 0.05) * smooth_noise(random, 16, MNI_GRID)
+    grey = to_tensor(atlas.grey) * _by_voxel((uptake.grey - uptake.fluid) * anatomy.grey_left)
+    white = to_tensor(atlas.white) * _by_voxel(uptake.white - uptake.fluid)
+    brain = grey + white + uptake.fluid * to_tensor(atlas.brain)
+    if uptake.loss is not None:
+        # Disease does not stop at a parcel's edge, and a network must not learn that it does.
+        loss = blur(_by_voxel(uptake.loss), MNI_GRID, random.uniform(4, 16))
+        loss *= 1 + 0.3 * smooth_noise(random, 40, MNI_GRID)
+        brain -= loss.clamp(0, 0.75) * (grey + white * random.uniform(0.3, 1))
+    for fwhm_mm, largest_sd in [(14, 0.07), (32, 0.07)]:
+        brain *= 1 + random.uniform(0.3, 1) * largest_sd * smooth_noise(random, fwhm_mm, MNI_GRID)
 
     beyond_skull = ((to_tensor(atlas.outside_brain_mm) - anatomy.skull_mm) / 2).clamp(0, 1)
     # A thin skull brings the scalp in, over what is bone in the template.
     soft = beyond_skull * to_tensor(np.maximum(atlas.soft_tissue, atlas.head * (atlas.outside_brain_mm < 14)))
     patches = smooth_noise(random, 20, MNI_GRID)
     bone = (to_tensor(atlas.head - atlas.brain) - soft) * (uptake.bone + uptake.marrow * (patches - 0.5).relu())
-    return to_tensor(brain) * texture + soft * uptake.soft_tissue * (1 + 0.2 * patches).relu() + bone
+    return brain + soft * uptake.soft_tissue * (1 + 0.2 * patches).relu() + bone
 
 
 def smooth_noise(random: np.random.Generator, fwhm_mm: float, grid: Grid) -> torch.Tensor:
@@ -60,6 +65,11 @@ def smooth_noise(random: np.random.Generator, fwhm_mm: float, grid: Grid) -> tor
     coarse = grid.with_shape(tuple(np.ceil(2 * grid.spacing_mm * grid.shape / fwhm_mm).astype(int).tolist()))
     field = blur(to_tensor(random.standard_normal(coarse.shape)), coarse, fwhm_mm, grid)
     return field / field[::4, ::4, ::4].square().mean().sqrt()
+
+
+def _by_voxel(by_parcel_and_side: np.ndarray) -> torch.Tensor:
+    values = np.broadcast_to(by_parcel_and_side, (len(by_parcel_and_side), 2))
+    return to_tensor(values.astype(np.float32).take(load_atlas().parcels))
 
 
 @cache

@@ -7,18 +7,16 @@ from ..space.regions import REGION_OF_PARCEL, REGIONS
 # The share of each class with Alzheimer-type degeneration, and the mean and SD of their decline in the worst
 # regions. Bailly 2015 (PMC4539420) measured precuneus and posterior cingulate 13% down in amnestic MCI and 19 to 21%
 # down in AD. Shares and SDs are set so that the classes overlap about as much as in the first paper's ADNI cohort.
-_DECLINE = {"NC": (0.15, 0.04, 0.03), "MCI": (0.80, 0.125, 0.05), "AD": (0.96, 0.24, 0.075)}
+_DECLINE = {"NC": (0.15, 0.04, 0.03), "MCI": (0.80, 0.125, 0.05), "AD": (0.96, 0.23, 0.07)}
 
-_HYPOMETABOLISM = {
-    "posterior cingulate": 1.0,
-    "inferior parietal": 1.0,
-    "precuneus": 0.95,
-    "lateral temporal": 0.85,
+_CORE = {"posterior cingulate": 1.1, "inferior parietal": 1.1, "precuneus": 1.0, "lateral temporal": 0.85}
+_SPREAD = {
     "superior parietal": 0.55,
     "superior temporal": 0.4,
     "medial temporal": 0.4,
     "fusiform": 0.35,
-    "prefrontal": 0.3,
+    "prefrontal": 0.35,
+    "temporal pole": 0.25,
     "lateral occipital": 0.2,
     "orbitofrontal": 0.15,
     "anterior cingulate": 0.15,
@@ -48,5 +46,6 @@ def draw_severity(diagnosis: str, random: np.random.Generator) -> float:
 def draw_decline(severity: float, random: np.random.Generator) -> np.ndarray:
     """(parcels, 2): the share of uptake lost on the left and on the right."""
     asymmetry = np.clip(random.normal(0, 0.3), -0.9, 0.9)
-    pattern = by_parcel(_HYPOMETABOLISM) * regional_noise(random, 0.35) * [1 + asymmetry, 1 - asymmetry]
+    usual = by_parcel(_CORE) + by_parcel(_SPREAD) * random.uniform(0, 1.4)
+    pattern = usual * regional_noise(random, 0.3) * [1 + asymmetry, 1 - asymmetry]
     return np.minimum(severity * pattern, 0.65)

@@ -24,11 +24,12 @@ def draw_fdg_uptake(decline: np.ndarray, random: np.random.Generator) -> Uptake:
     cerebral, cerebellar, brainstem = baseline[len(PARCELS) :]
     # Scanners differ most in the posterior fossa.
     hindbrain = by_parcel({"cerebellum": random.lognormal(0, 0.06), "brainstem": random.lognormal(0, 0.07)}, 1)
-    grey = baseline[: len(PARCELS), None] * regional_noise(random, 0.04) * _incidental(random) * (1 - decline)
+    grey = baseline[: len(PARCELS), None] * regional_noise(random, 0.04)
     white = by_parcel({"cerebellum": cerebellar, "brainstem": brainstem}, cerebral) * random.lognormal(0, 0.12)
     return Uptake(
         grey=grey * hindbrain,
-        white=white * hindbrain * (1 - decline * random.uniform(0.2, 1)),
+        white=white * hindbrain,
+        loss=decline + _incidental_loss(random),
         fluid=random.uniform(0.02, 0.15),
         soft_tissue=random.uniform(0.06, 0.22),
         bone=random.uniform(0.03, 0.1),
@@ -37,10 +38,10 @@ def draw_fdg_uptake(decline: np.ndarray, random: np.random.Generator) -> Uptake:
     )
 
 
-def _incidental(random: np.random.Generator) -> np.ndarray:
+def _incidental_loss(random: np.random.Generator) -> np.ndarray:
     sides = [(1, 1), (1, 1), (1, 0), (0, 1)][random.integers(4)]
     loss = random.uniform(0, 0.25) * (random.random() < 0.2)
-    return 1 - by_parcel({str(random.choice(_INCIDENTAL)): loss}) * sides
+    return by_parcel({str(random.choice(_INCIDENTAL)): loss}) * sides
 
 
 @cache

@@ -30,7 +30,9 @@ def draw_session(random: np.random.Generator) -> Session:
     steps_mm = spacing_mm * _STORAGE_ORDERS[random.integers(len(_STORAGE_ORDERS))]
     grid = Grid.centred(tuple((view_mm // spacing_mm).astype(int).tolist()), steps_mm, tuple(centre_mm))
 
-    size = np.diag(random.normal(0.92, 0.03) * random.lognormal(0, 0.025, 3)) + np.triu(random.normal(0, 0.01, (3, 3)), 1)
+    size = np.diag(random.normal(0.92, 0.03) * random.lognormal(0, 0.025, 3)) + np.triu(
+        random.normal(0, 0.01, (3, 3)), 1
+    )
     linear = rotation(*random.normal(0, [10, 4, 5])) @ size
     pose = affine(linear, centre_mm + random.normal(0, 5, 3) - linear @ BRAIN_CENTRE_MM)
     # The long tail is for images that were smoothed without saying so.
@@ -51,7 +53,9 @@ def acquire(
 
     bright = image[::4, ::4, ::4].quantile(0.9)
     grain = blur(to_tensor(random.standard_normal(grid.shape, np.float32)), grid, 0.8 * session.fwhm_mm)
-    image += noise * _USUAL_FWHM_MM / session.fwhm_mm * (image.relu() * bright).sqrt() * grain / grain[::4, ::4, ::4].std()
+    image += (
+        noise * _USUAL_FWHM_MM / session.fwhm_mm * (image.relu() * bright).sqrt() * grain / grain[::4, ::4, ::4].std()
+    )
     return to_array((image.relu() * (random.uniform(2000, 30000) / image.max())).round().to(torch.int16))
 
 

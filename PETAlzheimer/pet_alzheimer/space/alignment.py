@@ -112,7 +112,9 @@ def _fit(image: _Image, poses: np.ndarray, level: _Level) -> tuple[np.ndarray, n
     return poses, explained
 
 
-def _linearised(image: _Image, model: TissueModel, poses: np.ndarray, brightness_weight: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _linearised(
+    image: _Image, model: TissueModel, poses: np.ndarray, brightness_weight: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The Gauss-Newton Hessian and gradient of the unexplained share, over the 12 entries of a change of pose."""
     to_unit = to_tensor((image.ras_to_unit @ poses)[:, :3], model.points.device)
     unit_points = model.points @ to_unit.mT

@@ -36,6 +36,7 @@ class Atlas:
     inside_brain_mm: np.ndarray
     outside_ventricles_mm: np.ndarray
     parcels: np.ndarray  # the nearest parcel: twice its place in `PARCELS`, plus one on the right
+    template_to_spm: np.ndarray  # 4 x 4: to SPM's MNI space, whose brain is a little smaller
 
     @cached_property
     def regions(self) -> np.ndarray:
@@ -58,7 +59,12 @@ def load_atlas() -> Atlas:
         return Atlas(**{field.name: _decoded(field.name, stored[field.name]) for field in fields(Atlas)})
 
 
+def template_to_mni(space: str) -> np.ndarray:
+    """To the MNI space that a user's file is in: "spm", or "icbm2009", which is the template's own."""
+    return load_atlas().template_to_spm if space == "spm" else np.eye(4)
+
+
 def _decoded(name: str, stored: np.ndarray) -> np.ndarray:
-    if name == "parcels":
+    if name in ("parcels", "template_to_spm"):
         return stored
     return stored / np.float32(STEPS_PER_MM if name.endswith("_mm") else STEPS_PER_FRACTION)

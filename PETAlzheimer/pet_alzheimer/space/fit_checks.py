@@ -5,6 +5,8 @@ import numpy as np
 from ..errors import Refusal
 from .aligned import AlignedScan
 from .alignment import Alignment, align
+from .atlas import MNI_GRID
+from .grid import transform
 from .masks import atlas_mask, brain_tissue, vault_layers
 from .working_copy import WorkingCopy
 
@@ -12,6 +14,7 @@ LEAST_EXPLAINED = 0.5
 LEAST_BRAIN_IN_VIEW = 0.9
 LEAST_REFERENCE_IN_VIEW = 0.75
 SCALE_RANGE = (0.68, 1.16)
+MOST_OFF_IF_ALIGNED_MM = 8
 
 # No head that lies the wrong way round has been seen to fit this well.
 _SURELY_UPRIGHT = 0.78
@@ -25,6 +28,17 @@ def check_orientation(scan: WorkingCopy, alignment: Alignment) -> None:
     way = max(fits, key=fits.__getitem__)
     if fits[way] > max(alignment.explained + 0.05, LEAST_EXPLAINED):
         raise Refusal(f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header.")
+
+
+def check_already_aligned(found: Alignment, as_stored: np.ndarray) -> None:
+    if (off_mm := mean_distance_mm(found.template_to_scan, as_stored)) > MOST_OFF_IF_ALIGNED_MM:
+        raise Refusal(f"The scan was said to be in MNI space already, but lies {off_mm:.0f} mm from it.")
+
+
+def mean_distance_mm(one: np.ndarray, other: np.ndarray) -> float:
+    """How far apart two template-to-scan matrices put the brain's voxels."""
+    voxels = np.column_stack(np.unravel_index(brain_tissue().indices[::200], MNI_GRID.shape))
+    return float(np.linalg.norm(transform((one - other) @ MNI_GRID.voxel_to_ras, voxels), axis=1).mean())
 
 
 def check_fit(scan: AlignedScan) -> None:

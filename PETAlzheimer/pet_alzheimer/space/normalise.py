@@ -23,14 +23,20 @@ USUAL_INPUT_FWHM_MM = 6.0
 SCALED_BY: dict[Kind, str] = {"FDG": f"the mean of {', '.join(SPARED_IN_AD)}", "amyloid": "whole cerebellum"}
 
 
-def normalised(scan: AlignedScan, kind: Kind, grid: Grid, input_fwhm_mm: float, device: torch.device) -> torch.Tensor:
+def normalised(
+    scan: AlignedScan, kind: Kind, grid: Grid, input_fwhm_mm: float | None, device: torch.device
+) -> torch.Tensor:
     masks = [grey_matter(region) for region in SPARED_IN_AD] if kind == "FDG" else [atlas_mask("whole_cerebellum")]
     reference = float(np.mean([scan.mean(mask) for mask in masks]))
     if not reference > 0:
         raise Refusal(f"There is no uptake in the reference region ({SCALED_BY[kind]}).")
-    added_mm = math.sqrt(max(0, TARGET_FWHM_MM**2 - input_fwhm_mm**2))
-    smooth = blur(to_tensor(scan.uptake, device), MNI_GRID, added_mm / scan.alignment.scales, grid)
-    return smooth * brain_mask(grid, device) / reference
+    return smoothed(scan, grid, input_fwhm_mm, device) * brain_mask(grid, device) / reference
+
+
+def smoothed(scan: AlignedScan, grid: Grid, input_fwhm_mm: float | None, device: torch.device) -> torch.Tensor:
+    """Adds only the blur that brings the scan to 8 mm, measured in the patient's head."""
+    added_mm = math.sqrt(max(0, TARGET_FWHM_MM**2 - (input_fwhm_mm or USUAL_INPUT_FWHM_MM) ** 2))
+    return blur(to_tensor(scan.uptake, device), MNI_GRID, added_mm / scan.alignment.scales, grid)
 
 
 @cache

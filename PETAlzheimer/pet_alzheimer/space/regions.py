@@ -1,4 +1,4 @@
-"""The named regions, as unions of the CerebrA atlas's parcels."""
+"""The named regions, as unions of the CerebrA atlas's parcels. The temporal pole is cut from its temporal gyri."""
 
 REGIONS: dict[str, tuple[str, ...]] = {
     "prefrontal": (
@@ -17,6 +17,7 @@ REGIONS: dict[str, tuple[str, ...]] = {
     "inferior parietal": ("inferior parietal", "supramarginal"),
     "superior temporal": ("superior temporal", "transverse temporal"),
     "lateral temporal": ("middle temporal", "inferior temporal"),
+    "temporal pole": ("temporal pole",),
     "fusiform": ("fusiform",),
     "medial temporal": ("hippocampus", "amygdala", "entorhinal", "parahippocampal"),
     "insula": ("insula",),

@@ -17,7 +17,7 @@ _LOBES = (
     ("posterior cingulate", "precuneus"),
     ("superior parietal", "inferior parietal"),
     ("superior temporal", "lateral temporal", "fusiform"),
-    ("medial temporal", "insula"),
+    ("medial temporal", "temporal pole", "insula"),
     ("lateral occipital", "medial occipital"),
     ("caudate", "putamen", "thalamus"),
 )
@@ -30,7 +30,9 @@ class TissueModel:
 
 
 @cache
-def tissue_model(spacing_mm: float, fwhm_mm: float, margin_mm: float, by_lobe: bool, device: torch.device) -> TissueModel:
+def tissue_model(
+    spacing_mm: float, fwhm_mm: float, margin_mm: float, by_lobe: bool, device: torch.device
+) -> TissueModel:
     """With `by_lobe`, each lobe has its own brightness, so that disease does not pull on the fit."""
     grid = Grid.centred(tuple(int(side // spacing_mm) for side in (176, 208, 166)), spacing_mm, (0, -17, 11))
     maps = blur(_maps(device)[: None if by_lobe else -len(_LOBES)], MNI_GRID, fwhm_mm, grid)

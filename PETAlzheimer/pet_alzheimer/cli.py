@@ -1,0 +1,42 @@
+"""The `pet-alzheimer` command. Each sub-command imports what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from . import __version__
+from .commands import analyse, calibrate, normals, simulate, train
+from .errors import Refusal
+from .notices import SIMULATED_NOTICE
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "pet-alzheimer",
+        description="Classifies and measures brain PET scans.",
+        epilog=f"{SIMULATED_NOTICE.replace('The model', 'Each bundled model')} "
+        "Exit codes: 0 all done, 1 something was refused or failed, 2 wrong call.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (analyse, normals, calibrate, simulate, train):
+        module.add_commands(commands)
+    # Slicer keeps `--help` for itself.
+    helper = commands.add_parser("help", help="show this, or a command's help")
+    helper.add_argument("command", nargs="?", choices=list(commands.choices))
+    helper.set_defaults(run=lambda arguments: commands.choices.get(arguments.command, parser).print_help() or 0)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except argparse.ArgumentError as error:
+        parser.error(str(error))
+    except (Refusal, OSError) as error:
+        print(f"pet-alzheimer: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("pet-alzheimer: stopped.", file=sys.stderr)
+    return 1

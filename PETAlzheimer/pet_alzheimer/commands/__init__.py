@@ -1,0 +1,1 @@
+"""The sub-commands: their arguments, and what they print."""

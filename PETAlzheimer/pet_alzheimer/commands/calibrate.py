@@ -1,0 +1,64 @@
+"""`calibrate`."""
+
+import argparse
+from pathlib import Path
+
+from ..errors import Refusal
+from ..files import check_free_for
+from ..options import Options
+from ..tables import read_table
+from ..tracers import tracer_named
+from .arguments import Commands, add_command, add_device, add_out, add_tracer, say
+
+_CENTILOID_RANGE = (-100, 300)
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "calibrate", calibrate)
+    parser.add_argument("table", type=Path, metavar="TABLE", help="CSV with the columns scan, group and centiloid")
+    add_out(parser, "FILE")
+    add_tracer(parser, required=True)
+    add_device(parser)
+
+
+def calibrate(arguments: argparse.Namespace) -> int:
+    """make a Centiloid equation from the GAAIN calibration scans
+
+    The table gives each scan's published Centiloid value, and marks the young controls with the group YC. The
+    equation is stored only if it passes the published acceptance test.
+    """
+    import numpy as np
+
+    from ..devices import choose_device
+    from ..preparation import prepare
+    from ..quantify import calibration
+    from ..quantify.centiloid import in_window
+    from ..quantify.suvr import composite_suvr
+
+    tracer, device = tracer_named(arguments.tracer), choose_device(arguments.device)
+    if tracer.kind != "amyloid":
+        raise Refusal(f"Centiloids are for amyloid tracers, and {tracer.name} is not one.")
+    check_free_for(arguments.out, calibration.load_equation)
+    rows = read_table(arguments.table, ["scan", "group", "centiloid"])
+    published = np.array([row.number("centiloid", _CENTILOID_RANGE) for row in rows])
+    young = np.array([row.text("group").casefold().startswith(("yc", "young")) for row in rows])
+    calibration.check_groups(young)
+
+    suvr = []
+    for row, path in [(row, row.scan()) for row in rows]:
+        try:
+            scan = prepare(path, Options(tracer=tracer.name), device)
+        except Refusal as refusal:
+            raise row.refusal(str(refusal)) from refusal
+        if scan.acquisition.simulated or not in_window(tracer, scan.acquisition.minutes_after_injection):
+            raise row.refusal("the scan is simulated, or lies outside the tracer's window.")
+        suvr.append(composite_suvr(scan.aligned, tracer.kind))
+
+    outcome = calibration.calibrate(tracer.name, np.array(suvr), published, young)
+    if not outcome.accepted:
+        raise Refusal(f"The calibration fails the acceptance test, and is not stored: {outcome}.")
+    calibration.save_calibration(outcome, arguments.out)
+    equation = outcome.equation
+    say(f"Accepted: {outcome}.\nCentiloid = {equation.slope:.2f} x SUVR {equation.intercept:+.2f}")
+    say(f"Research use only: {arguments.out}")
+    return 0

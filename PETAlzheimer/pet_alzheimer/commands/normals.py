@@ -1,0 +1,66 @@
+"""`normals`."""
+
+import argparse
+from pathlib import Path
+
+from ..diagnoses import diagnosis_named
+from ..errors import Refusal
+from ..files import check_free_for
+from ..options import AGE_RANGE_YEARS, FWHM_RANGE_MM, Options
+from ..quantify.references import REFERENCES, USUAL_REFERENCE
+from ..tables import Row, read_table
+from ..tracers import tracer_named
+from .arguments import Commands, add_command, add_device, add_input_fwhm, add_out, add_tracer, say
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "normals", normals)
+    parser.add_argument("table", type=Path, metavar="TABLE", help="CSV with the column scan, and if known age")
+    add_out(parser, "FILE")
+    add_tracer(parser, required=True)
+    parser.add_argument("--reference", choices=REFERENCES, help="default: pons for FDG, else whole cerebellum")
+    add_input_fwhm(parser)
+    add_device(parser)
+
+
+def normals(arguments: argparse.Namespace) -> int:
+    """build a normal database from a site's own controls
+
+    If the table has a diagnosis column, only its controls are used, and of each subject only the first scan.
+    """
+    from ..devices import choose_device
+    from ..preparation import prepare
+    from ..quantify.normals import NormalsBuilder, load_normals, save_normals
+
+    tracer, device = tracer_named(arguments.tracer), choose_device(arguments.device)
+    check_free_for(arguments.out, load_normals)
+    controls = [
+        (row.scan(), row.optional_number("age", AGE_RANGE_YEARS), row.optional_number("fwhm", FWHM_RANGE_MM))
+        for row in _controls(read_table(arguments.table, ["scan"], ["subject", "diagnosis", "age", "fwhm"]))
+    ]
+    builder = NormalsBuilder(tracer.name, arguments.reference or USUAL_REFERENCE[tracer.kind])
+    refused = 0
+    for path, age, fwhm in controls:
+        try:
+            builder.add(
+                prepare(path, Options(tracer=tracer.name, age=age, input_fwhm=fwhm or arguments.input_fwhm), device)
+            )
+        except Refusal as refusal:
+            say(f"Left out {path}: {refusal}")
+            refused += 1
+    database = builder.build()
+    save_normals(database, arguments.out)
+    ages = database.card.ages
+    aged = f"aged {ages.youngest:.0f} to {ages.oldest:.0f}" if ages else "not all of known age"
+    covariate = "a" if "slope" in database.statistics else "no"
+    say(f"{database.card.count} controls, {aged}; age is {covariate} covariate. Research use only: {arguments.out}")
+    return 1 if refused else 0
+
+
+def _controls(rows: list[Row]) -> list[Row]:
+    if any("diagnosis" in row.cells for row in rows):
+        rows = [row for row in rows if diagnosis_named(row.text("diagnosis")) == "NC"]
+    firsts: dict[str | Path, Row] = {}
+    for row in rows:
+        firsts.setdefault(row.cells.get("subject", "").casefold() or row.scan().resolve(), row)
+    return list(firsts.values())

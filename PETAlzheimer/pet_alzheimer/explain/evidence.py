@@ -1,0 +1,35 @@
+"""A heatmap summed over the named regions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..quantify.suvr import SIDED_REGIONS
+from ..space.atlas import MNI_GRID, load_atlas
+from ..space.grid import transform
+from ..space.masks import atlas_mask
+
+
+@dataclass(frozen=True)
+class RegionalEvidence:
+    region: str
+    side: str
+    # Shares of the whole heatmap's mass, positive and negative together.
+    towards: float
+    against: float
+    peak_mni_mm: tuple[float, ...]  # of whichever is the larger
+
+
+def regional_evidence(heatmap: np.ndarray) -> list[RegionalEvidence]:
+    """Strongest evidence towards the class first. Every voxel of the brain counts for its nearest region."""
+    brain = atlas_mask("brain").indices
+    heat, regions = heatmap.take(brain), load_atlas().regions.take(brain)
+    mass = float(np.abs(heat).sum()) or 1.0
+    evidence = []
+    for place, (region, side) in enumerate(SIDED_REGIONS):
+        voxels = np.flatnonzero(regions == place)
+        towards, against = float(heat[voxels].clip(0).sum()), -float(heat[voxels].clip(max=0).sum())
+        peak = brain[voxels[np.argmax(heat[voxels] * (towards - against))]]
+        peak_mm = transform(MNI_GRID.voxel_to_ras, np.array(np.unravel_index(peak, MNI_GRID.shape)))
+        evidence.append(RegionalEvidence(region, side, towards / mass, abs(against) / mass, tuple(peak_mm.tolist())))
+    return sorted(evidence, key=lambda each: -each.towards)

@@ -1,0 +1,43 @@
+"""The first paper's occlusion: a black square slides over the best group of each view.
+
+On FDG a black square looks like disease, so this shows where a group's CNN is sensitive, not what this scan has.
+"""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import torch
+
+from ..networks.groups import VIEW_AXES, stacked_in
+from ..networks.network import Network
+from .occluded_slices import occluded_features
+from .occlusion import Cubes, log_odds
+
+SQUARE_MM = 25
+STRIDE_MM = 5
+
+
+@torch.no_grad()
+def paper_occlusion_map(
+    network: Network, volume: torch.Tensor, best: Mapping[str, int], brain: np.ndarray, checkpoint: Callable[[], None]
+) -> torch.Tensor:
+    """The fall in the log-odds of AD that each view's best group gives, over that group's slices."""
+    cubes = Cubes.on(network.design.grid, SQUARE_MM, STRIDE_MM)
+    volumes = torch.stack([volume, torch.zeros_like(volume)])
+    total, count = torch.zeros_like(volumes)
+    for view in network.views:
+        group = network.design.groups(view.name)[best[view.name]]
+        reader = next(reader for reader in view.readers if group in reader.groups)
+        corners, changes = cubes.squares(view.name, brain)
+        changes &= np.isin(np.arange(changes.shape[1]), group.read)
+        clean = reader(network.slices(volume[None], view.name, reader.read))
+        occluded = occluded_features(network, reader, volumes, corners, cubes.side, changes, checkpoint)
+        slice_logits = reader.vote(torch.cat([clean, occluded]))[:, reader.groups.index(group)]
+        odds = log_odds(slice_logits.log_softmax(-1).logsumexp(1))
+        across = tuple(axis for axis in range(3) if axis != VIEW_AXES[view.name])
+        slab = slice(group.slices.start, group.slices.stop)
+        stacked_in(view.name, total)[slab] += cubes.spread(
+            (odds[0] - odds[1:]).view(len(cubes.starts(across[0])), -1), across
+        )
+        stacked_in(view.name, count)[slab] += 1
+    return total / count.clamp(min=1)

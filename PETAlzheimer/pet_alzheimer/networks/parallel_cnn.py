@@ -1,0 +1,100 @@
+"""The parallel CNN of the florbetaben paper: a plain and a dilated branch read each slice, and the slices vote."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..space.atlas import BRAIN_CENTRE_MM
+from ..space.grid import Grid
+from .design import COMPACT_GRID, Design, Recipe
+from .groups import VIEW_AXES, SliceGroup
+from .reader import GroupedLinear, Reader, flat_size
+
+# The paper keeps the middle 80 sagittal, 80 coronal and 50 axial slices of 110.
+_MIDDLE_SHARES = (80 / 110, 80 / 110, 50 / 110)
+_BRAIN_SIZE_MM = (146, 180, 156)
+
+
+class MeanVote(nn.Module):
+    """The mean of the slices' probabilities."""
+
+    def forward(self, slice_logits: torch.Tensor) -> torch.Tensor:
+        return slice_logits.log_softmax(-1).logsumexp(1) - math.log(slice_logits.shape[1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelCnn(Design):
+    architecture: str = "parallel-cnn"
+    slice_counts: tuple[int, int, int]  # sagittal, coronal, axial
+    blocks: int
+    first_stride: int
+    plain_width: int  # of the first block; each later one doubles it
+    dilated_width: int
+    dense_width: int
+    dropout: float
+
+    def groups(self, view: str) -> tuple[SliceGroup, ...]:
+        axis = VIEW_AXES[view]
+        count = self.grid.shape[axis]
+        first = round((count - _MIDDLE_SHARES[axis] * _BRAIN_SIZE_MM[axis] / self.grid.spacing_mm[axis]) / 2)
+        read = np.linspace(first, count - 1 - first, self.slice_counts[axis]).round().astype(int)
+        return (SliceGroup(view, 0, range(first, count - first), tuple(read.tolist())),)
+
+    def readers(self, groups: Sequence[SliceGroup], class_count: int) -> list[Reader]:
+        branches = {"plain": self._branch(self.plain_width, 1), "dilated": self._branch(self.dilated_width, 2)}
+        plane = self.plane(groups[0].view)
+        dense = [
+            nn.Sequential(GroupedLinear(1, flat_size(branch, plane), self.dense_width), nn.ReLU())
+            for branch in branches.values()
+        ]
+        return [Reader(groups, branches, dense, GroupedLinear(1, 2 * self.dense_width, class_count), nn.Identity())]
+
+    def combiner(self, slice_count: int, class_count: int) -> nn.Module:
+        return MeanVote()
+
+    def _branch(self, width: int, dilation: int) -> nn.Sequential:
+        layers: list[nn.Module] = []
+        inputs = 1
+        for outputs in (width * 2**block for block in range(self.blocks)):
+            for _ in range(2):
+                stride = 1 if layers else self.first_stride
+                convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False)
+                layers += [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+                inputs = outputs
+            layers.append(nn.MaxPool2d(2))
+        return nn.Sequential(*layers, nn.Dropout(self.dropout))
+
+
+PAPER = ParallelCnn(
+    preset="paper",
+    grid=Grid.centred((160, 160, 160), 1.25, BRAIN_CENTRE_MM),
+    centred=False,
+    mirrored=True,
+    slice_counts=(80, 80, 50),
+    blocks=4,
+    first_stride=1,
+    plain_width=64,
+    dilated_width=32,
+    dense_width=1024,
+    dropout=0.5,
+    reader_recipe=Recipe("nesterov", rate=1e-3, weight_decay=0.06, batch=30, epochs=120),
+)
+
+COMPACT = ParallelCnn(
+    preset="compact",
+    grid=COMPACT_GRID,
+    centred=True,
+    mirrored=True,
+    slice_counts=(14, 17, 9),
+    blocks=2,
+    first_stride=2,
+    plain_width=8,
+    dilated_width=8,
+    dense_width=32,
+    dropout=0.1,
+    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=200, epochs=4, least_steps=400),
+)

@@ -1,0 +1,138 @@
+"""A normal database made from a site's own controls, and z-scores against it."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from ..errors import Refusal
+from ..files import written_whole
+from ..notices import MEASUREMENT_NOTICE
+from ..preparation import PreparedScan
+from ..space.atlas import MNI_GRID
+from ..space.masks import atlas_mask
+from ..space.normalise import TARGET_FWHM_MM, smoothed
+from ..tensors import CPU, to_array
+from .projections import FACES, project
+from .suvr import SIDED_REGIONS, reference_uptake, sided_suvr
+
+FORMAT_VERSION = 1
+LEAST_CONTROLS = 10
+# Over a narrower range of ages, a slope is mostly noise.
+_LEAST_AGE_SD_YEARS = 2
+
+
+@dataclass(frozen=True)
+class Ages:
+    youngest: float
+    oldest: float
+    mean: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class NormalsCard:
+    tracer: str
+    reference: str
+    fwhm_mm: float
+    count: int
+    ages: Ages | None
+
+
+@dataclass(frozen=True, eq=False)
+class ZScores:
+    against: NormalsCard
+    age_years: float | None  # None if they are not adjusted for age
+    regions: list[float]  # in the order of `SIDED_REGIONS`
+    projections: np.ndarray
+    voxels: np.ndarray  # on `MNI_GRID`; 0 outside the brain and out of view
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    card: NormalsCard
+    # Each is as long as `_features`: "mean" and "sd", and with age as a covariate "slope" and "sd_given_age".
+    statistics: dict[str, np.ndarray]
+
+    def z_scores(self, scan: PreparedScan) -> ZScores:
+        if scan.tracer.name != self.card.tracer:
+            raise Refusal(f"The normal database is of {self.card.tracer}, and the scan is {scan.tracer.name}.")
+        expected, sd, age = self.statistics["mean"], self.statistics["sd"], None
+        if self.card.ages and "slope" in self.statistics and (age := scan.acquisition.age_years) is not None:
+            expected = expected + self.statistics["slope"] * (age - self.card.ages.mean)
+            sd = self.statistics["sd_given_age"]
+        z = (_features(scan, self.card.reference) - expected) / np.where(sd > 0, sd, np.nan)
+        brain = atlas_mask("brain").indices
+        regions, in_brain, projections = np.split(z, [len(SIDED_REGIONS), len(SIDED_REGIONS) + len(brain)])
+        voxels = np.zeros(MNI_GRID.shape, np.float32)
+        voxels.put(brain, np.nan_to_num(in_brain))
+        faces = projections.reshape(len(FACES), *MNI_GRID.shape[1:])
+        return ZScores(self.card, age, regions.tolist(), faces, voxels * scan.aligned.in_view)
+
+
+class NormalsBuilder:
+    """Takes one control at a time and keeps only sums, so memory does not grow with their number."""
+
+    def __init__(self, tracer: str, reference: str) -> None:
+        self._tracer, self._reference = tracer, reference
+        self._ages: list[float | None] = []
+        self._sums: np.ndarray | int = 0
+
+    def add(self, control: PreparedScan) -> None:
+        if control.acquisition.simulated:
+            raise Refusal("The scan is simulated. Z-scores against simulated controls would mean nothing.")
+        values = _features(control, self._reference).astype(float)
+        self._ages.append(control.acquisition.age_years)
+        self._sums = self._sums + np.stack([values, values**2, values * (self._ages[-1] or 0)])
+
+    def build(self) -> Normals:
+        count = len(self._ages)
+        if count < LEAST_CONTROLS:
+            raise Refusal(f"A normal database needs at least {LEAST_CONTROLS} usable controls; there are {count}.")
+        total, squares, times_age = np.asarray(self._sums)
+        scatter = squares - total**2 / count
+        statistics = {"mean": total / count, "sd": np.sqrt(scatter.clip(0) / (count - 1))}
+        years, ages = np.array(self._ages, float), None
+        if not np.isnan(years).any():
+            ages = Ages(*map(float, (years.min(), years.max(), years.mean(), years.std(ddof=1))))
+        if ages and ages.sd >= _LEAST_AGE_SD_YEARS:
+            covariation = times_age - total * ages.mean
+            statistics["slope"] = covariation / (ages.sd**2 * (count - 1))
+            statistics["sd_given_age"] = np.sqrt((scatter - statistics["slope"] * covariation).clip(0) / (count - 2))
+        card = NormalsCard(self._tracer, self._reference, TARGET_FWHM_MM, count, ages)
+        return Normals(card, {name: values.astype(np.float32) for name, values in statistics.items()})
+
+
+def smoothed_suvr(scan: PreparedScan, reference: str) -> np.ndarray:
+    """On `MNI_GRID`, at 8 mm."""
+    uptake = to_array(smoothed(scan.aligned, MNI_GRID, scan.acquisition.fwhm_mm, CPU))
+    return uptake / np.float32(reference_uptake(scan.aligned, reference))
+
+
+def _features(scan: PreparedScan, reference: str) -> np.ndarray:
+    """The regions, the brain's voxels and the projections' pixels, in one row."""
+    suvr = smoothed_suvr(scan, reference)
+    parts = [sided_suvr(scan.aligned, reference), suvr.take(atlas_mask("brain").indices), project(suvr).ravel()]
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def save_normals(normals: Normals, path: Path) -> None:
+    card = {"format_version": FORMAT_VERSION, "notice": MEASUREMENT_NOTICE, **dataclasses.asdict(normals.card)}
+    with written_whole(path) as draft:
+        draft.write_bytes(safetensors.numpy.save(normals.statistics, {"normals": json.dumps(card)}))
+
+
+def load_normals(path: Path) -> Normals:
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            stored = json.loads(file.metadata()["normals"])
+        if stored["format_version"] > FORMAT_VERSION:
+            raise Refusal(f"{path} has database format {stored['format_version']}, which needs a newer PETAlzheimer.")
+        ages = Ages(**stored["ages"]) if stored["ages"] else None
+        card = NormalsCard(stored["tracer"], stored["reference"], stored["fwhm_mm"], stored["count"], ages)
+        return Normals(card, safetensors.numpy.load_file(path))
+    except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError) as error:
+        raise Refusal(f"{path} cannot be read as a normal database: {error}") from error

@@ -1,0 +1,69 @@
+"""The files of one scan's result."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from ..files import write_text, written_whole
+from ..notices import MEASUREMENT_NOTICE, short_notice_for
+from ..quantify.suvr import reference_uptake
+from ..results import Result
+from ..scans.nifti import SIMULATED_MARK, write_nifti
+from ..space.atlas import MNI_GRID, template_to_mni
+from .record import Record, refusal_record, result_record
+from .scan_page import scan_page
+
+RECORD_FILE = "result.json"
+_OWN_FILES = ("report.html", "heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz")
+
+
+def write_result(result: Result, folder: Path) -> Record:
+    # Should the rest fail, no older result is left looking current.
+    write_refusal(result.source, "The run was stopped before this result was complete.", folder)
+    record = result_record(result)
+    notice = short_notice_for(result.classification.card.simulated) if result.classification else MEASUREMENT_NOTICE
+    for name in result.maps:
+        with written_whole(folder / f"{name}.nii.gz") as draft:
+            write_nifti(draft, result.on_own_grid(name), result.scan.own_grid, notice)
+    if result.options.save_aligned:
+        _write_aligned(result, folder / "aligned.nii.gz")
+    write_text(folder / "report.html", scan_page(result, record))
+    return _write_record(record, folder)
+
+
+def write_refusal(source: str | None, reason: str, folder: Path) -> Record:
+    was_a_result = read_record(folder) is not None
+    folder.mkdir(parents=True, exist_ok=True)
+    record = _write_record(refusal_record(source, reason), folder)
+    for pattern in _OWN_FILES if was_a_result else ():
+        for stale in folder.glob(pattern):
+            stale.unlink()
+    return record
+
+
+def read_record(folder: Path) -> Record | None:
+    """None if the folder holds no result of ours."""
+    try:
+        record = json.loads((folder / RECORD_FILE).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return record if isinstance(record, dict) and "scan_id" in record else None
+
+
+def scan_id(source: str | None) -> str | None:
+    """Tells two scans of one name apart, whatever the working folder, without giving away where they are."""
+    return hashlib.sha256(bytes(Path(source).resolve())).hexdigest()[:16] if source else None
+
+
+def _write_record(record: Record, folder: Path) -> Record:
+    record = record | {"scan_id": scan_id(record["scan"])}
+    write_text(folder / RECORD_FILE, json.dumps(record, indent=2, allow_nan=False) + "\n")
+    return record
+
+
+def _write_aligned(result: Result, path: Path) -> None:
+    aligned = result.scan.aligned
+    suvr = aligned.uptake * aligned.in_view / reference_uptake(aligned, result.measurements.reference)
+    grid = MNI_GRID.moved(template_to_mni(result.options.mni_space))
+    with written_whole(path) as draft:
+        write_nifti(draft, suvr, grid, SIMULATED_MARK if result.scan.acquisition.simulated else MEASUREMENT_NOTICE)

@@ -1,0 +1,73 @@
+"""The contents of `result.json`."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from .. import __version__
+from ..notices import SCORES_EXPLAINED
+from ..results import Result
+from ..space.masks import brain_tissue
+from . import wording
+
+FORMAT_VERSION = 1
+
+Record = dict[str, Any]
+
+
+def result_record(result: Result) -> Record:
+    scan, measured, classification = result.scan, result.measurements, result.classification
+    record = {
+        "format_version": FORMAT_VERSION,
+        "scan": result.source,
+        "status": "ok",
+        "notice": result.notice,
+        "findings": wording.findings(result),
+        "cautions": wording.cautions(result),
+        "tracer": scan.tracer.name,
+        "minutes_after_injection": scan.acquisition.minutes_after_injection,
+        "suvr": measured.suvr,
+        "amyloid": asdict(measured.burden) if measured.burden else None,
+    }
+    if classification:
+        card = classification.card
+        record |= {
+            "label": classification.label,
+            "probabilities": classification.probabilities,
+            "scores_explained": SCORES_EXPLAINED,
+            "evidence_in_words": wording.evidence(result),
+            "heatmap_meaning": wording.heatmap_meaning(result),
+            "model": {
+                name: getattr(card, name) for name in ("name", "trained_on", "simulated", "architecture", "preset")
+            },
+            "device": classification.device,
+            "views": [asdict(view) for view in classification.views],
+            "evidence": [asdict(each) for each in classification.evidence],
+        }
+    z_scores = measured.z_scores
+    record |= {
+        "template_to_scan": result.template_to_scan.tolist(),
+        "alignment": {
+            "explained": scan.aligned.alignment.explained,
+            "scales": scan.aligned.alignment.scales.tolist(),
+            "brain_in_view": scan.aligned.share_in_view(brain_tissue()),
+        },
+        "reference": measured.reference,
+        "regions": [asdict(region) for region in measured.regions],
+        "normals": asdict(z_scores.against) | {"adjusted_to_age": z_scores.age_years} if z_scores else None,
+        "software_version": __version__,
+    }
+    return _without_nan(record)
+
+
+def refusal_record(source: str | None, reason: str) -> Record:
+    return {"format_version": FORMAT_VERSION, "scan": source, "status": "refused", "reason": reason}
+
+
+def _without_nan(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: _without_nan(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

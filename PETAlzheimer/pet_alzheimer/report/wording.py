@@ -1,0 +1,98 @@
+"""A result in words, the same in the panel, the terminal and every file."""
+
+from ..classification import Classification
+from ..diagnoses import GROUP_NAMES, INDETERMINATE
+from ..quantify.references import USUAL_REFERENCE
+from ..quantify.suvr import COMPOSITES
+from ..results import Result
+from ..space.masks import brain_tissue
+from ..space.normalise import TARGET_FWHM_MM
+from ..tracers import FDG, find_tracer
+
+_LEAST_SHARE_NAMED = 0.04
+
+
+def findings(result: Result) -> list[str]:
+    """The leading finding first: amyloid alone does not stage a person, so its burden comes before the class."""
+    resemblance = [_resemblance(result.classification)] if result.classification else []
+    if result.measurements.burden:
+        return [_burden(result), *resemblance]
+    return [*resemblance, f"{_suvr(result)}."]
+
+
+def evidence(result: Result) -> str | None:
+    classification = result.classification
+    if not classification or not classification.evidence:
+        return None
+    sentences = []
+    for direction in ("towards", "against"):
+        ranked = sorted(classification.evidence, key=lambda each: -getattr(each, direction))[:3]
+        named = [
+            f"{each.side} {each.region} ({getattr(each, direction):.0%})"
+            for each in ranked
+            if getattr(each, direction) >= _LEAST_SHARE_NAMED
+        ]
+        where = f"is strongest in {', '.join(named)}" if named else "gathers in no one region"
+        sentences.append(f"Evidence {direction} {classification.card.classes[-1]} {where}.")
+    return " ".join(sentences)
+
+
+def heatmap_meaning(result: Result) -> str | None:
+    classification = result.classification
+    if not classification or not classification.occlusion:
+        return None
+    target = classification.card.classes[-1]
+    if classification.occlusion == "paper":
+        return (
+            f"The fall in the log-odds of {target} when a square of each view's best group is blacked out. Black "
+            "looks like lost uptake, so this shows where the model is sensitive, not what this scan has."
+        )
+    return (
+        f"Warm is evidence towards {target} and cool is against it, whatever the result: the fall in the log-odds of "
+        f"{target} when a cube is replaced with the controls' mean. It shows what the model uses. It is not a z-map."
+    )
+
+
+def cautions(result: Result) -> list[str]:
+    scan, z_scores = result.scan, result.measurements.z_scores
+    stated, start_min = scan.acquisition.tracer, scan.acquisition.minutes_after_injection
+    notes = []
+    if scan.acquisition.simulated:
+        notes.append("This scan is simulated, not a person's.")
+    if stated and find_tracer(stated) not in (None, scan.tracer):
+        notes.append(f"The file states {stated}; the tracer was given as {scan.tracer.name}, which fits the image.")
+    if not stated and not result.options.tracer:
+        notes.append("No tracer is stated. The image looks like FDG, and was read as that.")
+    if scan.tracer is FDG and start_min is not None and start_min < FDG.late_window_min[0] - 10:
+        notes.append(f"The scan starts {start_min:.0f} minutes after injection, before FDG uptake has settled.")
+    if (seen := scan.aligned.share_in_view(brain_tissue())) < 0.99:
+        notes.append(f"{1 - seen:.0%} of the brain is out of view. It is not measured, and is filled in from nearby.")
+    if (scan.acquisition.fwhm_mm or 0) > TARGET_FWHM_MM:
+        notes.append(f"The scan is smoother than the {TARGET_FWHM_MM:.0f} mm that models and normal databases expect.")
+    if z_scores and (ages := z_scores.against.ages):
+        if z_scores.age_years is None:
+            notes.append("The z-scores are not adjusted for age.")
+        elif not ages.youngest <= z_scores.age_years <= ages.oldest:
+            notes.append(f"The age lies outside the controls' range of {ages.youngest:.0f} to {ages.oldest:.0f}.")
+    return notes
+
+
+def _resemblance(classification: Classification) -> str:
+    label, scores = classification.label, classification.probabilities
+    if label == INDETERMINATE:
+        first, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+        return f"Indeterminate: the pattern resembles the {first} and {second} groups about equally."
+    return f"The pattern resembles the {label} group ({GROUP_NAMES[label]})."
+
+
+def _burden(result: Result) -> str:
+    burden = result.measurements.burden
+    if not burden or burden.centiloid is None:
+        return f"Amyloid burden not graded, as the scan is outside the tracer's window: {_suvr(result)}."
+    centiloids = f"{round(burden.centiloid)} Centiloids{' (estimate)' if burden.is_estimate else ''}"
+    return f"Amyloid {burden.category}: {_suvr(result)}, {centiloids}."
+
+
+def _suvr(result: Result) -> str:
+    kind = result.scan.tracer.kind
+    return f"SUVR {result.suvr:.2f} ({COMPOSITES[kind]} over {USUAL_REFERENCE[kind].replace('-', ' ')})"

@@ -1,0 +1,46 @@
+"""Simulated cohorts on disk."""
+
+import json
+from pathlib import Path
+
+from ..errors import Refusal
+from ..files import write_table, write_text
+from ..parallel import in_processes
+from ..scans.nifti import SIMULATED_MARK, sidecar_path, write_nifti
+from ..scans.scan import Scan
+from ..tracers import Tracer
+from .amyloid import SIMULATED_TRACERS
+from .subjects import simulate_subject
+
+_MARKER = "SIMULATED.txt"
+
+
+def write_cohort(tracer: Tracer, subjects: int, seed: int, folder: Path) -> Path:
+    """Writes the scans, and returns the path of their table."""
+    if tracer.kind == "amyloid" and tracer.name not in SIMULATED_TRACERS:
+        raise Refusal(f"{tracer.name} is not simulated; fdg, {', '.join(SIMULATED_TRACERS)} are.")
+    table = folder / "cohort.csv"
+    if table.exists() and not (folder / _MARKER).exists():
+        raise Refusal(f"{table} is not a simulated cohort, and would be overwritten. Choose another folder.")
+    (folder / "scans").mkdir(parents=True, exist_ok=True)
+    write_text(
+        folder / _MARKER, "These scans are simulated by PETAlzheimer, for research use only. None is a person's.\n"
+    )
+    rows = list(
+        in_processes(_write_subject, [(tracer, seed, number, folder) for number in range(subjects)], "Simulating")
+    )
+    write_table(table, ["subject", "scan", "diagnosis"], rows)
+    return table
+
+
+def write_simulated_scan(scan: Scan, path: Path) -> None:
+    write_nifti(path, scan.voxels, scan.grid, SIMULATED_MARK)
+    sidecar = {"TracerName": scan.acquisition.tracer, "Description": SIMULATED_MARK}
+    write_text(sidecar_path(path), json.dumps(sidecar, indent=2) + "\n")
+
+
+def _write_subject(tracer: Tracer, seed: int, number: int, folder: Path) -> dict[str, str]:
+    subject = simulate_subject(tracer, seed, number)
+    scan = f"scans/{subject.name}_{tracer.name}.nii.gz"
+    write_simulated_scan(subject.scan, folder / scan)
+    return {"subject": subject.name, "scan": scan, "diagnosis": subject.diagnosis}
