@@ -3,13 +3,13 @@
 import itertools
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
 from .errors import Refusal
 from .pipeline import Pipeline
+from .report.dossier import Record
 from .report.folder import read_record, scan_id, write_refusal, write_result
-from .report.record import Record
 from .report.tables import check_tables_are_ours, write_tables
 from .scans.reading import scan_stem
 
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _LONGEST_NAME = 60
 
 
-def run_batch(scans: Sequence[str], out: Path, pipeline: Pipeline) -> Iterator[tuple[Path, Record]]:
+def run_batch(scans: Sequence[str], out: Path, pipeline: Pipeline) -> Generator[tuple[Path, Record], None, None]:
     """Yields each scan's folder and record as they are written. The tables are written at the end, however it comes."""
     out.mkdir(parents=True, exist_ok=True)
     check_tables_are_ours(out)

@@ -24,7 +24,12 @@ def build_parser() -> argparse.ArgumentParser:
     # Slicer keeps `--help` for itself.
     helper = commands.add_parser("help", help="show this, or a command's help")
     helper.add_argument("command", nargs="?", choices=list(commands.choices))
-    helper.set_defaults(run=lambda arguments: commands.choices.get(arguments.command, parser).print_help() or 0)
+
+    def show_help(arguments: argparse.Namespace) -> int:
+        commands.choices.get(arguments.command, parser).print_help()
+        return 0
+
+    helper.set_defaults(run=show_help)
     return parser
 
 

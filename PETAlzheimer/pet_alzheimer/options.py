@@ -38,7 +38,14 @@ class Options:
     save_aligned: bool = False
     mni_space: str = "spm"
 
+    anonymous: bool = False
+    dicom_report: bool = False
+
+    start: Sequence[Sequence[float]] | None = None  # a `template_to_scan` for the alignment to set out from
+
     def __post_init__(self) -> None:
+        if self.anonymous and self.dicom_report:
+            raise ValueError("A DICOM report is filed under its patient, so it cannot be anonymous.")
         choices = {"device": DEVICES, "occlusion": OCCLUSIONS, "mni_space": MNI_SPACES, "reference": REFERENCES}
         for name, allowed in choices.items():
             if getattr(self, name) not in (*allowed, getattr(Options, name)):

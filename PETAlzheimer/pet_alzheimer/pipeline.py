@@ -17,6 +17,7 @@ from .quantify.user_masks import read_masks
 from .results import Result
 from .scans.reading import ScanSource, source_name
 from .space.atlas import template_to_mni
+from .space.masks import Mask
 from .tracers import Tracer, tracer_named
 
 # Takes the share that is done and the step in hand. It may raise `Cancelled`.
@@ -39,13 +40,14 @@ def measure_only(scan: ScanSource, tracer: str | None = None, **options: Any) ->
 class Pipeline:
     """Opens the files that the options name once, so that a bad one is refused before any scan is read."""
 
-    def __init__(self, options: Options, classifies: bool = True) -> None:
-        self.options, self._classifies = options, classifies
+    def __init__(self, options: Options, classifies: bool = True, falls_back_to_measuring: bool = False) -> None:
+        """The fall-back is for a tracer that has no bundled model, which is otherwise refused."""
+        self.options, self._classifies, self._falls_back = options, classifies, falls_back_to_measuring
         self._device = choose_device(options.device)
         self._model = load_model(Path(options.model), self._device) if options.model else None
         self._calibration = load_equation(Path(options.calibration)) if options.calibration else None
         self._normals = load_normals(Path(options.normals)) if options.normals else None
-        self._masks = {}
+        self._masks: dict[str, Mask] = {}
         for file in options.masks:
             masks = read_masks(Path(file), template_to_mni(options.mni_space))
             self._masks |= {f"{name} ({file})" if name in self._masks else name: mask for name, mask in masks.items()}
@@ -59,14 +61,15 @@ class Pipeline:
         progress(0.4, "Measuring")
         measurements = measure(scan, options.reference, self._masks, self._calibration, self._normals)
         classification = None
-        if self._classifies:
+        if self._classifies and (model := self._model or self._bundled_model(scan.tracer)):
             occlusion = options.occlusion if options.heatmap else None
-            model = self._model or self._bundled_model(scan.tracer)
             classification = classify_prepared(scan, model, occlusion, lambda: progress(0.6, "Classifying"))
         return Result(source_name(source), scan, measurements, classification, options)
 
-    def _bundled_model(self, tracer: Tracer) -> Model:
+    def _bundled_model(self, tracer: Tracer) -> Model | None:
         model = load_model(bundled_model_file(tracer.kind), self._device)
-        if tracer.name not in model.card.tracers:
-            raise Refusal(f"No bundled model is made for {tracer.name}. `quantify` measures it without one.")
-        return model
+        if tracer.name in model.card.tracers:
+            return model
+        if self._falls_back:
+            return None
+        raise Refusal(f"No bundled model is made for {tracer.name}. `quantify` measures it without one.")

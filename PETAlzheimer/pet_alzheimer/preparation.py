@@ -3,6 +3,7 @@
 import dataclasses
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 
 from .options import Options
@@ -31,7 +32,7 @@ def prepare(source: ScanSource, options: Options, device: torch.device) -> Prepa
     scan = read_scan(source)
     stated = stated_tracer(scan.acquisition.tracer, tracer_named(options.tracer) if options.tracer else None)
     working = working_copy(scan, device)
-    alignment = align(working)
+    alignment = align(working, None if options.start is None else np.array(options.start, float))
     check_orientation(working, alignment)
     if options.aligned:
         as_stored = template_to_mni(options.mni_space)

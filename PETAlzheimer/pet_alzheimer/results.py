@@ -10,7 +10,9 @@ from .notices import MEASUREMENT_NOTICE
 from .options import File, Options
 from .preparation import PreparedScan
 from .quantify.measurements import Measurements
+from .report import dossier
 from .space.atlas import MNI_GRID
+from .space.grid import Grid
 from .space.sampling import resample
 from .tensors import to_array, to_tensor
 
@@ -48,27 +50,32 @@ class Result:
         return self.classification.card.notice if self.classification else MEASUREMENT_NOTICE
 
     @property
-    def maps(self) -> dict[str, np.ndarray]:
-        """Whichever of the heatmap, activation maps and z-map were made, on `MNI_GRID`."""
-        z_scores = self.measurements.z_scores
-        return (self.classification.maps if self.classification else {}) | (
-            {"zmap": z_scores.voxels} if z_scores else {}
-        )
-
-    @property
     def heatmap(self) -> np.ndarray | None:
         """[i, j, k] on the scan's own grid. Positive supports AD."""
-        return self.on_own_grid("heatmap") if "heatmap" in self.maps else None
+        heatmap = self.classification.heatmap if self.classification else None
+        return None if heatmap is None else self.resampled(heatmap, self.scan.own_grid)
 
-    def on_own_grid(self, name: str) -> np.ndarray:
-        own, source = self.scan.own_grid, MNI_GRID.moved(self.template_to_scan)
-        box = own.box_around(source.corners_mm)
-        values = np.zeros(own.shape, np.float32, order="F")
-        values[box] = to_array(resample(to_tensor(self.maps[name]), source, own.cropped(box)))
-        return values
+    @property
+    def maps(self) -> dict[str, np.ndarray]:
+        """As a `Dossier` holds them."""
+        maps = {dossier.UPTAKE: self.scan.aligned.uptake, dossier.PROJECTIONS: self.measurements.projections}
+        if classification := self.classification:
+            maps |= {dossier.heatmap_name(name): each for name, each in reversed(classification.heatmaps.items())}
+            maps |= {dossier.activation_name(name): each for name, each in classification.activations.items()}
+        if z_scores := self.measurements.z_scores:
+            maps |= {dossier.Z_MAP: z_scores.voxels, dossier.Z_PROJECTIONS: z_scores.projections}
+        return maps
+
+    def resampled(self, values: np.ndarray, grid: Grid) -> np.ndarray:
+        """One of `maps` on a grid in the scan's space."""
+        source = MNI_GRID.moved(self.template_to_scan)
+        box = grid.box_around(source.corners_mm)
+        on_grid = np.zeros(grid.shape, np.float32, order="F")
+        on_grid[box] = to_array(resample(to_tensor(values), source, grid.cropped(box)))
+        return on_grid
 
     def save(self, folder: File) -> None:
         """Writes `result.json`, `report.html` and the maps into the folder."""
-        from .report.folder import write_result  # The report's modules import this one.
+        from .report.folder import write_result  # That module imports this one.
 
         write_result(self, Path(folder))

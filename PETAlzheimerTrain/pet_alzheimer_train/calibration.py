@@ -23,24 +23,29 @@ def scan_weights(labels: torch.Tensor) -> torch.Tensor:
 
 
 def strong_groups(losses: list[float], class_count: int) -> list[int]:
-    """The places of the groups to keep, best first: the better half, and any with half the best one's gain on chance."""
+    """The places to keep, best first: the better half, and any group with half the best one's gain on chance."""
     ranked = sorted(range(len(losses)), key=losses.__getitem__)
     gains = [math.log(class_count) - losses[place] for place in ranked]
     return [place for rank, place in enumerate(ranked) if rank < len(ranked) / 2 or gains[rank] > gains[0] / 2]
 
 
-def best_fusion_weights(view_logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """Searches in steps of 0.1. `view_logits` is (scans, views, classes)."""
-    tenths = [each for each in itertools.product(range(11), repeat=view_logits.shape[1]) if sum(each) == 10]
-    candidates = torch.tensor(tenths).to(view_logits) / 10
-    return candidates[balanced_loss(fused(view_logits[:, None], candidates), labels).argmin()]
+def best_fusion(view_logits: torch.Tensor, labels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The views' weights, in steps of 0.1, and the temperature, from (scans, views, classes).
 
-
-def best_temperature(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """Targets are softened as Platt does it: a few subjects, all told apart, must not make the model certain."""
-    class_count = logits.shape[1]
-    counts = labels.bincount()[labels, None]
+    No view gets less than 0.1: with none, its slices would have no say in the heatmap either.
+    """
+    tenths = [each for each in itertools.product(range(1, 11), repeat=view_logits.shape[1]) if sum(each) == 10]
+    weights = torch.tensor(tenths).to(view_logits) / 10
+    temperatures = torch.logspace(-1, 1, 101, device=view_logits.device)
+    # Softened as Platt does it: a few subjects, all told apart, must not make the model certain.
+    class_count, counts = view_logits.shape[-1], labels.bincount()[labels, None]
     targets = (counts * functional.one_hot(labels, class_count) + 1) / (counts + class_count)
-    candidates = torch.logspace(-1, 1, 201, device=logits.device)
-    losses = -((logits / candidates[:, None, None]).log_softmax(-1) * targets).sum(-1) @ scan_weights(labels)
-    return candidates[losses.argmin()]
+    targets *= scan_weights(labels)[:, None]
+    losses = torch.stack(
+        [
+            -((fused(view_logits, each) / temperatures[:, None, None]).log_softmax(-1) * targets).sum((1, 2))
+            for each in weights
+        ]
+    )
+    best_weights, best_temperature = divmod(int(losses.argmin()), len(temperatures))
+    return weights[best_weights], temperatures[best_temperature]

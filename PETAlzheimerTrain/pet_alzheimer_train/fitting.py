@@ -11,11 +11,11 @@ import torch
 
 from pet_alzheimer.devices import exact_arithmetic
 from pet_alzheimer.networks.design import Design, Recipe
-from pet_alzheimer.networks.groups import VIEW_AXES
-from pet_alzheimer.networks.network import Network, View, as_sequence, fused
+from pet_alzheimer.networks.network import Network, View, as_sequence
 from pet_alzheimer.networks.reader import Reader
+from pet_alzheimer.space.views import VIEW_AXES
 
-from .calibration import balanced_loss, best_fusion_weights, best_temperature, scan_weights, strong_groups
+from .calibration import balanced_loss, best_fusion, scan_weights, strong_groups
 from .stages import train_stage
 
 _PIXELS_AT_ONCE = 2_000_000
@@ -75,8 +75,7 @@ def fit_network(
                 fitter.fit_combiner(view, settings.recipe(design.combiner_recipe))
 
         logits, labels = view_logits(network, validation), validation.labels.to(device)
-        network.fusion_weights = best_fusion_weights(logits, labels)
-        network.temperature = best_temperature(fused(logits, network.fusion_weights), labels)
+        network.fusion_weights, network.temperature = best_fusion(logits, labels)
     return Fit(network.requires_grad_(False), groups)
 
 

@@ -50,7 +50,7 @@ def _optimiser(part: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
         return torch.optim.SGD(part.parameters(), recipe.rate, 0.9, weight_decay=recipe.weight_decay, nesterov=nesterov)
     adam = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.AdamW
     # torch has had the fused step for the CPU since 2.4.
-    return adam(part.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=torch.__version__ >= (2, 4))
+    return adam(part.parameters(), recipe.rate, weight_decay=recipe.weight_decay, fused=torch.__version__ >= "2.4")
 
 
 def _rate(recipe: Recipe, progress: float) -> float:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from pet_alzheimer.networks.familiarity import Familiarity
 from pet_alzheimer.networks.model import Card, Model
 from pet_alzheimer.space.normalise import SCALED_BY, TARGET_FWHM_MM
 from pet_alzheimer.tensors import to_array, to_tensor
@@ -59,7 +60,8 @@ def train(entries: Sequence[Entry], tracer: str | None, settings: FitSettings, f
         },
     }
     fold_numbers = np.concatenate([np.full(len(each.test), number) for number, each in enumerate(splits, 1)])
-    model = Model(_card(name, dataset, split, fit, figures), fit.network)
+    familiarity = Familiarity.learned_from(dataset.regional_suvr[split.training])
+    model = Model(_card(name, dataset, split, fit, figures), fit.network, familiarity)
     return Outcome(model, dataset.entries, dataset.excluded, tested, fold_numbers, pooled[NETWORK])
 
 

@@ -45,7 +45,9 @@ def quantify(arguments: argparse.Namespace) -> int:
 
 def _add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("scans", nargs="+", metavar="SCAN", help="a NIfTI, NRRD or MetaImage file, or a DICOM folder")
+    add(
+        "scans", nargs="+", metavar="SCAN", help="a NIfTI, NRRD or MetaImage file, a DICOM folder, or a folder of scans"
+    )
     add_out(parser)
     add_tracer(parser, required=False)
     add_device(parser)
@@ -59,29 +61,35 @@ def _add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--aligned", action="store_true", help="the scans are in MNI space already: measure them as they lie")
     add("--save-aligned", action="store_true", help="also write the SUVR image in MNI space")
     add("--mni-space", choices=MNI_SPACES, default="spm", help="which MNI space those three mean (default: spm)")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--anonymous", action="store_true", help="leave the patient and the file's name out of report.html")
+    add("--dicom-report", action="store_true", help="for a DICOM scan, also write report.dcm for the same study")
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    if arguments.age is not None and len(arguments.scans) > 1:
-        raise argparse.ArgumentError(None, "--age is one person's: give one scan")
     names = {field.name for field in dataclasses.fields(Options)}
     return Options(**{name: value for name, value in vars(arguments).items() if name in names})
 
 
-def _run(scans: list[str], out: Path, options: Options, classifies: bool) -> int:
+def _run(given: list[str], out: Path, options: Options, classifies: bool) -> int:
     from ..batch import run_batch
     from ..pipeline import Pipeline
+    from ..report.as_text import scores_line
+    from ..scans.finding import find_scans
 
-    notices, refused = {}, 0
+    scans = [scan for each in given for scan in find_scans(each)]
+    if options.age is not None and len(scans) > 1:
+        raise argparse.ArgumentError(None, "--age is one person's: give one scan")
+    notices: set[str] = set()
+    refused = 0
     for number, (folder, record) in enumerate(run_batch(scans, out, Pipeline(options, classifies)), 1):
         say(f"[{number}/{len(scans)}] {record['scan']}" if len(scans) > 1 else record["scan"])
         if record["status"] == "ok":
-            scores = "   ".join(f"{name} {score:.2f}" for name, score in record.get("probabilities", {}).items())
-            lines = [*record["findings"], scores, record.get("evidence_in_words"), *record["cautions"]]
+            lines = [*record["findings"], scores_line(record), record.get("evidence_in_words"), *record["cautions"]]
             say("\n".join(f"  {line}" for line in [*lines, folder / "report.html"] if line))
-            notices[record["notice"]] = None
+            notices.add(record["notice"])
         else:
             say(f"  Refused. {record['reason']}")
             refused += 1
-    say("\n".join([*notices, f"Table: {out / 'results.csv'}"]))
+    say("\n".join([*sorted(notices), f"Table: {out / 'results.csv'}"]))
     return 1 if refused else 0

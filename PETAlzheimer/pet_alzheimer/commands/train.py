@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
+from ..space.views import VIEW_AXES
 from ..tracers import tracer_named
 from .arguments import Commands, add_command, add_device, add_input_fwhm, add_out, add_tracer, say, within
 from .simulate import SEED_RANGE
 
-_VIEWS = ("axial", "sagittal", "coronal")
 _USUAL_FOLDS = 10
 
 
@@ -21,7 +21,7 @@ def add_commands(commands: Commands) -> None:
     add_tracer(parser, required=True)
     add("--architecture", choices=("cnn-bgru", "parallel-cnn"), help="default: cnn-bgru for FDG, else parallel-cnn")
     add("--preset", choices=("compact", "paper"), default="compact", help="default: compact")
-    add("--view", dest="views", action="append", choices=_VIEWS, help="use just this view; may be repeated")
+    add("--view", dest="views", action="append", choices=VIEW_AXES, help="use just this view; may be repeated")
     add("--folds", type=within(int, (1, 100)), metavar="K", help="default: 10; 1 holds out a fifth, once")
     add("--epochs", type=within(int, (1, 10_000)), metavar="N", help="for each stage (default: the preset's)")
     add("--seed", type=within(int, SEED_RANGE), default=0, metavar="S", help="default: 0")
@@ -51,7 +51,7 @@ def train(arguments: argparse.Namespace) -> int:
     tracer = tracer_named(arguments.tracer)
     entries = read_cohort(arguments.table, arguments.scans, arguments.input_fwhm)
     design = design_named(arguments.architecture or USUAL_ARCHITECTURE[tracer.kind], arguments.preset)
-    views = tuple(view for view in _VIEWS if view in (arguments.views or _VIEWS))
+    views = tuple(view for view in VIEW_AXES if view in (arguments.views or VIEW_AXES))
     settings = FitSettings(design, choose_device(arguments.device), arguments.seed, arguments.epochs, views)
     folds = arguments.folds or min(_USUAL_FOLDS, len({entry.subject for entry in entries}))
     arguments.out.mkdir(parents=True, exist_ok=True)

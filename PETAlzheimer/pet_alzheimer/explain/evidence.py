@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..quantify.suvr import SIDED_REGIONS
 from ..space.atlas import MNI_GRID, load_atlas
-from ..space.grid import transform
 from ..space.masks import atlas_mask
+from ..space.regions import SIDED_REGIONS
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,6 @@ def regional_evidence(heatmap: np.ndarray) -> list[RegionalEvidence]:
         voxels = np.flatnonzero(regions == place)
         towards, against = float(heat[voxels].clip(0).sum()), -float(heat[voxels].clip(max=0).sum())
         peak = brain[voxels[np.argmax(heat[voxels] * (towards - against))]]
-        peak_mm = transform(MNI_GRID.voxel_to_ras, np.array(np.unravel_index(peak, MNI_GRID.shape)))
+        peak_mm = MNI_GRID.position_mm(peak)
         evidence.append(RegionalEvidence(region, side, towards / mass, abs(against) / mass, tuple(peak_mm.tolist())))
     return sorted(evidence, key=lambda each: -each.towards)

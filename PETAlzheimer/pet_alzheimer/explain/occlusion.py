@@ -1,4 +1,4 @@
-"""Occlusion: replace a cube with the control mean, and see how far the log-odds of AD fall.
+"""Occlusion: replace a cube with the control mean, and see how far the log-odds of each class fall.
 
 The result equals running the whole network once for each cube. Cubes in a row share their occluded slices, so each
 of those is computed once, and only as far as the replaced square reaches.
@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 import torch
 
-from ..networks.groups import VIEW_AXES
 from ..networks.network import Network, View, as_sequence
 from ..space.grid import Grid, Shape
+from ..space.views import VIEW_AXES
 from ..tensors import to_tensor
 from .occluded_slices import occluded_features
 
@@ -59,7 +59,7 @@ class Cubes:
         return corners, np.moveaxis(self.touching(differs, across), axis, -1).reshape(len(corners), -1)
 
     def spread(self, scores: torch.Tensor, axes: tuple[int, ...] = (0, 1, 2)) -> torch.Tensor:
-        """Gives each voxel the mean score of the cubes that cover it."""
+        """From (*cubes, classes) to (classes, *voxels): the mean score of the cubes that cover each voxel."""
         for axis in axes:
             covers = self.covers(axis)
             scores = torch.tensordot(scores, to_tensor(covers / covers.sum(0), scores.device), ([0], [0]))
@@ -67,10 +67,10 @@ class Cubes:
 
 
 @torch.no_grad()
-def occlusion_map(
+def occlusion_maps(
     network: Network, volume: torch.Tensor, brain: np.ndarray, checkpoint: Callable[[], None] = lambda: None
 ) -> torch.Tensor:
-    """On the network's grid; positive where the scan supports the network's last class, which is AD if it has AD.
+    """(classes, x, y, z) on the network's grid: positive where the scan supports the class.
 
     Outside `brain`, the volume must equal the control mean. `checkpoint` is called often, and may raise to stop.
     """
@@ -79,14 +79,15 @@ def occlusion_map(
     places = np.argwhere(touching)
     view_logits = [_view_logits(network, view, volume, brain, cubes, places, checkpoint) for view in network.views]
     odds = log_odds(network.fuse(torch.stack(view_logits, 1)))
-    scores = volume.new_zeros(touching.shape)
+    scores = volume.new_zeros(*touching.shape, len(network.classes))
     scores[tuple(to_tensor(places.T, volume.device))] = odds[0] - odds[1:]
     return cubes.spread(scores)
 
 
 def log_odds(logits: torch.Tensor) -> torch.Tensor:
-    """Of the last class. Probabilities would saturate on a clear scan."""
-    return logits[..., -1] - logits[..., :-1].logsumexp(-1)
+    """Of each class against the rest. Probabilities would saturate on a clear scan."""
+    own = torch.eye(logits.shape[-1], dtype=torch.bool, device=logits.device)
+    return logits - logits[..., None, :].masked_fill(own, -math.inf).logsumexp(-1)
 
 
 def _view_logits(

@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import torch
 
-from ..networks.groups import VIEW_AXES, stacked_in
+from ..networks.groups import stacked_in
 from ..networks.network import Network
+from ..space.views import VIEW_AXES
 from .occluded_slices import occluded_features
 from .occlusion import Cubes, log_odds
 
@@ -18,13 +19,13 @@ STRIDE_MM = 5
 
 
 @torch.no_grad()
-def paper_occlusion_map(
+def paper_occlusion_maps(
     network: Network, volume: torch.Tensor, best: Mapping[str, int], brain: np.ndarray, checkpoint: Callable[[], None]
 ) -> torch.Tensor:
-    """The fall in the log-odds of AD that each view's best group gives, over that group's slices."""
+    """(classes, x, y, z): the fall in the log-odds that each view's best group gives, over that group's slices."""
     cubes = Cubes.on(network.design.grid, SQUARE_MM, STRIDE_MM)
     volumes = torch.stack([volume, torch.zeros_like(volume)])
-    total, count = torch.zeros_like(volumes)
+    total, count = volume.new_zeros(len(network.classes), *volume.shape), torch.zeros_like(volume)
     for view in network.views:
         group = network.design.groups(view.name)[best[view.name]]
         reader = next(reader for reader in view.readers if group in reader.groups)
@@ -36,8 +37,7 @@ def paper_occlusion_map(
         odds = log_odds(slice_logits.log_softmax(-1).logsumexp(1))
         across = tuple(axis for axis in range(3) if axis != VIEW_AXES[view.name])
         slab = slice(group.slices.start, group.slices.stop)
-        stacked_in(view.name, total)[slab] += cubes.spread(
-            (odds[0] - odds[1:]).view(len(cubes.starts(across[0])), -1), across
-        )
+        scores = (odds[0] - odds[1:]).unflatten(0, (len(cubes.starts(across[0])), -1))
+        stacked_in(view.name, total)[:, slab] += cubes.spread(scores, across)[:, None]
         stacked_in(view.name, count)[slab] += 1
     return total / count.clamp(min=1)

@@ -8,8 +8,9 @@ from torch import nn
 
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
+from ..space.views import VIEW_AXES
 from .design import COMPACT_GRID, Design, Recipe
-from .groups import VIEW_AXES, SliceGroup, overlapping_groups
+from .groups import SliceGroup, overlapping_groups
 from .reader import GroupedLinear, Reader, flat_size
 
 

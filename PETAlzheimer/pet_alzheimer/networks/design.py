@@ -9,7 +9,8 @@ from torch import nn
 
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
-from .groups import VIEW_AXES, SliceGroup
+from ..space.views import VIEW_AXES
+from .groups import SliceGroup
 from .reader import Reader
 
 # After smoothing to 8 mm, voxels of 4 mm lose next to nothing.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-VIEW_AXES = {"axial": 2, "sagittal": 0, "coronal": 1}
+from ..space.views import VIEW_AXES
 
 
 @dataclass(frozen=True)

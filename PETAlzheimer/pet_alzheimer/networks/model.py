@@ -1,6 +1,7 @@
 """A model is one safetensors file: a network's weights, and a JSON card that says what they are."""
 
 import dataclasses
+import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,7 +14,9 @@ import torch
 from ..errors import Refusal
 from ..files import written_whole
 from ..notices import notice_for
+from ..tensors import to_array, to_tensor
 from ..tracers import Kind, Tracer
+from .familiarity import Familiarity
 from .network import Network
 from .presets import design_named
 
@@ -33,6 +36,7 @@ class Card:
     trained_on: str
     simulated: bool
     figures: dict[str, Any] = field(default_factory=dict)
+    digest: str = ""  # of the weights; tells two models of one name apart
 
     @property
     def notice(self) -> str:
@@ -43,6 +47,7 @@ class Card:
 class Model:
     card: Card
     network: Network
+    familiarity: Familiarity
 
     def check_made_for(self, tracer: Tracer) -> None:
         if tracer.name not in self.card.tracers:
@@ -55,9 +60,17 @@ def bundled_model_file(kind: Kind) -> Path:
 
 
 def save_model(model: Model, path: Path) -> None:
-    card = {"format_version": FORMAT_VERSION, "notice": model.card.notice, **dataclasses.asdict(model.card)}
     # Cloned, since a GRU's weights share one buffer on CUDA.
     tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
+    tensors["familiar_contrasts"] = to_tensor(model.familiarity.contrasts)
+    tensors["familiar_limit"] = torch.tensor(model.familiarity.limit_sd)
+    digest = hashlib.sha256(safetensors.torch.save(tensors)).hexdigest()[:12]
+    card = {
+        "format_version": FORMAT_VERSION,
+        "notice": model.card.notice,
+        **dataclasses.asdict(model.card),
+        "digest": digest,
+    }
     with written_whole(path) as draft:
         draft.write_bytes(safetensors.torch.save(tensors, {"card": json.dumps(card)}))
 
@@ -76,15 +89,16 @@ def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
         with safetensors.safe_open(path, "pt") as file:
             card = _card(json.loads(file.metadata()["card"]), path)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            raise ValueError("some of its weights are not numbers")
+        familiarity = Familiarity(to_array(tensors.pop("familiar_contrasts")), float(tensors.pop("familiar_limit")))
         design = design_named(card.architecture, card.preset)
         groups = {view: [design.groups(view)[n] for n in sorted(numbers)] for view, numbers in card.groups.items()}
         network = Network(design, card.classes, groups)
         network.load_state_dict(tensors)
     except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise Refusal(f"{path} is damaged, or is not a PETAlzheimer model: {error}") from error
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise Refusal(f"{path} is damaged: some of its weights are not numbers.")
-    return Model(card, network.requires_grad_(False).eval().to(device))
+    return Model(card, network.requires_grad_(False).eval().to(device), familiarity)
 
 
 def _card(stored: dict[str, Any], path: Path) -> Card:

@@ -10,8 +10,9 @@ from torch import nn
 
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
+from ..space.views import VIEW_AXES
 from .design import COMPACT_GRID, Design, Recipe
-from .groups import VIEW_AXES, SliceGroup
+from .groups import SliceGroup
 from .reader import GroupedLinear, Reader, flat_size
 
 # The paper keeps the middle 80 sagittal, 80 coronal and 50 axial slices of 110.

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
-from .groups import VIEW_AXES, SliceGroup
+from ..space.views import VIEW_AXES
+from .groups import SliceGroup
 from .network import Network, View, as_sequence
 
 Scores = dict[str, float]
@@ -13,8 +14,7 @@ Scores = dict[str, float]
 @dataclass(frozen=True)
 class GroupVote:
     number: int
-    from_mm: float  # in MNI, along the view's axis
-    to_mm: float
+    slices_mm: tuple[float, ...]  # in MNI, along the view's axis
     read_mm: tuple[float, ...]  # the slices that the network looked at: none, if it dropped the group
     probabilities: Scores | None
 
@@ -44,14 +44,12 @@ def _group_votes(network: Network, view: View, features: list[torch.Tensor]) -> 
         for reader, each in zip(view.readers, features, strict=True)
         for group, slices in zip(reader.groups, reader.vote(each)[0].softmax(-1), strict=True)
     }
-    axis = VIEW_AXES[view.name]
-    step_mm, first_mm = network.design.grid.voxel_to_ras[axis, [axis, 3]].tolist()
+    positions_mm = network.design.grid.positions_mm(VIEW_AXES[view.name]).tolist()
     return tuple(
         GroupVote(
             group.number,
-            from_mm=first_mm + step_mm * (group.slices.start - 0.5),
-            to_mm=first_mm + step_mm * (group.slices.stop - 0.5),
-            read_mm=tuple(first_mm + step_mm * index for index in group.read if group in scores),
+            slices_mm=tuple(positions_mm[index] for index in group.slices),
+            read_mm=tuple(positions_mm[index] for index in group.read if group in scores),
             probabilities=scores.get(group),
         )
         for group in network.design.groups(view.name)

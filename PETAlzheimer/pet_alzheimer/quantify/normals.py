@@ -15,9 +15,10 @@ from ..preparation import PreparedScan
 from ..space.atlas import MNI_GRID
 from ..space.masks import atlas_mask
 from ..space.normalise import TARGET_FWHM_MM, smoothed
+from ..space.regions import SIDED_REGIONS
 from ..tensors import CPU, to_array
 from .projections import FACES, project
-from .suvr import SIDED_REGIONS, reference_uptake, sided_suvr
+from .suvr import reference_uptake, sided_suvr
 
 FORMAT_VERSION = 1
 LEAST_CONTROLS = 10
@@ -115,7 +116,11 @@ def smoothed_suvr(scan: PreparedScan, reference: str) -> np.ndarray:
 def _features(scan: PreparedScan, reference: str) -> np.ndarray:
     """The regions, the brain's voxels and the projections' pixels, in one row."""
     suvr = smoothed_suvr(scan, reference)
-    parts = [sided_suvr(scan.aligned, reference), suvr.take(atlas_mask("brain").indices), project(suvr).ravel()]
+    parts = [
+        np.array(sided_suvr(scan.aligned, reference)),
+        suvr.take(atlas_mask("brain").indices),
+        project(suvr).ravel(),
+    ]
     return np.concatenate(parts, dtype=np.float32)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..errors import Refusal
 from ..space.aligned import AlignedScan
 from ..space.masks import Mask, atlas_mask, grey_matter
-from ..space.regions import AD_SIGNATURE, REGIONS, SIDES
+from ..space.regions import AD_SIGNATURE, SIDED_REGIONS
 from ..tracers import Kind
 from .references import USUAL_REFERENCE
 
@@ -13,7 +13,6 @@ COMPOSITES: dict[Kind, str] = {
     "FDG": "parietotemporal cortex, precuneus and posterior cingulate",
     "amyloid": "Centiloid cortex",
 }
-SIDED_REGIONS = tuple((region, side) for region in REGIONS for side in SIDES)
 
 
 @dataclass(frozen=True)

@@ -10,24 +10,27 @@ from ..quantify.suvr import reference_uptake
 from ..results import Result
 from ..scans.nifti import SIMULATED_MARK, write_nifti
 from ..space.atlas import MNI_GRID, template_to_mni
-from .record import Record, refusal_record, result_record
-from .scan_page import scan_page
+from .as_html import report_html
+from .dossier import Z_MAP, Dossier, Record, activation_name, heatmap_name
+from .record import refusal_record, result_record
 
 RECORD_FILE = "result.json"
-_OWN_FILES = ("report.html", "heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz")
+_OWN_FILES = ("report.html", "report.dcm", "heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz")
 
 
 def write_result(result: Result, folder: Path) -> Record:
     # Should the rest fail, no older result is left looking current.
     write_refusal(result.source, "The run was stopped before this result was complete.", folder)
-    record = result_record(result)
-    notice = short_notice_for(result.classification.card.simulated) if result.classification else MEASUREMENT_NOTICE
-    for name in result.maps:
-        with written_whole(folder / f"{name}.nii.gz") as draft:
-            write_nifti(draft, result.on_own_grid(name), result.scan.own_grid, notice)
-    if result.options.save_aligned:
+    record, options = result_record(result), result.options
+    dossier = Dossier(record, result.maps, result.scan.acquisition.identity)
+    _write_maps(result, dossier, folder)
+    if options.save_aligned:
         _write_aligned(result, folder / "aligned.nii.gz")
-    write_text(folder / "report.html", scan_page(result, record))
+    write_text(folder / "report.html", report_html(dossier.anonymous() if options.anonymous else dossier))
+    if options.dicom_report and "StudyInstanceUID" in dossier.identity:
+        from .as_dicom import write_dicom_report  # pydicom is slow to import.
+
+        write_dicom_report(dossier, folder / "report.dcm")
     return _write_record(record, folder)
 
 
@@ -59,6 +62,18 @@ def _write_record(record: Record, folder: Path) -> Record:
     record = record | {"scan_id": scan_id(record["scan"])}
     write_text(folder / RECORD_FILE, json.dumps(record, indent=2, allow_nan=False) + "\n")
     return record
+
+
+def _write_maps(result: Result, dossier: Dossier, folder: Path) -> None:
+    notice = short_notice_for(result.classification.card.simulated) if result.classification else MEASUREMENT_NOTICE
+    files = {name: name for name in (Z_MAP, *map(activation_name, dossier.branches))}
+    if dossier.classes:
+        files["heatmap"] = heatmap_name(dossier.classes[-1])
+    grid = result.scan.own_grid
+    for file, name in files.items():
+        if name in dossier.maps:
+            with written_whole(folder / f"{file}.nii.gz") as draft:
+                write_nifti(draft, result.resampled(dossier.maps[name], grid), grid, notice)
 
 
 def _write_aligned(result: Result, path: Path) -> None:

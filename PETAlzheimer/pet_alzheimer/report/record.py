@@ -5,19 +5,19 @@ from dataclasses import asdict
 from typing import Any
 
 from .. import __version__
+from ..explain.evidence import regional_evidence
 from ..notices import SCORES_EXPLAINED
 from ..results import Result
 from ..space.masks import brain_tissue
 from . import wording
+from .dossier import Record
 
 FORMAT_VERSION = 1
-
-Record = dict[str, Any]
 
 
 def result_record(result: Result) -> Record:
     scan, measured, classification = result.scan, result.measurements, result.classification
-    record = {
+    record: Record = {
         "format_version": FORMAT_VERSION,
         "scan": result.source,
         "status": "ok",
@@ -26,23 +26,27 @@ def result_record(result: Result) -> Record:
         "cautions": wording.cautions(result),
         "tracer": scan.tracer.name,
         "minutes_after_injection": scan.acquisition.minutes_after_injection,
+        "input_fwhm_mm": scan.acquisition.fwhm_mm,
         "suvr": measured.suvr,
         "amyloid": asdict(measured.burden) if measured.burden else None,
     }
     if classification:
-        card = classification.card
+        card, heatmap = classification.card, classification.heatmap
+        evidence = regional_evidence(heatmap) if heatmap is not None and classification.occlusion == "control" else []
         record |= {
             "label": classification.label,
             "probabilities": classification.probabilities,
+            "unfamiliar": classification.oddity is not None,
             "scores_explained": SCORES_EXPLAINED,
-            "evidence_in_words": wording.evidence(result),
+            "evidence_in_words": wording.evidence(evidence, card.classes[-1]) if evidence else None,
             "heatmap_meaning": wording.heatmap_meaning(result),
             "model": {
-                name: getattr(card, name) for name in ("name", "trained_on", "simulated", "architecture", "preset")
+                name: getattr(card, name)
+                for name in ("name", "digest", "trained_on", "simulated", "architecture", "preset")
             },
             "device": classification.device,
             "views": [asdict(view) for view in classification.views],
-            "evidence": [asdict(each) for each in classification.evidence],
+            "evidence": [asdict(each) for each in evidence],
         }
     z_scores = measured.z_scores
     record |= {

@@ -6,8 +6,8 @@ from pathlib import Path
 from ..diagnoses import CLASSES
 from ..errors import Refusal
 from ..files import write_table
+from .dossier import Record
 from .folder import read_record
-from .record import Record
 
 _TABLES = {
     "results.csv": (

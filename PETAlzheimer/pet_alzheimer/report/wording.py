@@ -2,6 +2,7 @@
 
 from ..classification import Classification
 from ..diagnoses import GROUP_NAMES, INDETERMINATE
+from ..explain.evidence import RegionalEvidence
 from ..quantify.references import USUAL_REFERENCE
 from ..quantify.suvr import COMPOSITES
 from ..results import Result
@@ -20,20 +21,17 @@ def findings(result: Result) -> list[str]:
     return [*resemblance, f"{_suvr(result)}."]
 
 
-def evidence(result: Result) -> str | None:
-    classification = result.classification
-    if not classification or not classification.evidence:
-        return None
+def evidence(regions: list[RegionalEvidence], diagnosis: str) -> str:
     sentences = []
     for direction in ("towards", "against"):
-        ranked = sorted(classification.evidence, key=lambda each: -getattr(each, direction))[:3]
+        ranked = sorted(regions, key=lambda each: -getattr(each, direction))[:3]
         named = [
             f"{each.side} {each.region} ({getattr(each, direction):.0%})"
             for each in ranked
             if getattr(each, direction) >= _LEAST_SHARE_NAMED
         ]
         where = f"is strongest in {', '.join(named)}" if named else "gathers in no one region"
-        sentences.append(f"Evidence {direction} {classification.card.classes[-1]} {where}.")
+        sentences.append(f"Evidence {direction} {diagnosis} {where}.")
     return " ".join(sentences)
 
 
@@ -79,6 +77,11 @@ def cautions(result: Result) -> list[str]:
 
 def _resemblance(classification: Classification) -> str:
     label, scores = classification.label, classification.probabilities
+    if classification.oddity:
+        return (
+            f"Indeterminate: the pattern is unlike those that the model learned, with low {classification.oddity} "
+            "uptake. It resembles none of the groups, whatever the scores."
+        )
     if label == INDETERMINATE:
         first, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
         return f"Indeterminate: the pattern resembles the {first} and {second} groups about equally."

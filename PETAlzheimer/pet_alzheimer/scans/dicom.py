@@ -1,7 +1,9 @@
 """A folder with one PET series, a slice to a file."""
 
+import contextlib
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from pydicom.valuerep import TM
 from ..errors import Refusal
 from ..space.grid import affine
 from ..tracers import find_tracer
+from .identity import KEYWORDS
 from .scan import LPS_TO_RAS, Acquisition, Scan, check_shape
 
 Series = list[pydicom.FileDataset]
@@ -22,24 +25,26 @@ def read_dicom(folder: Path) -> Scan:
     first = series[0]
     if int(first.get("NumberOfFrames") or 1) > 1:
         raise Refusal("The series is multi-frame DICOM, which is not read. Load it in Slicer or convert it to NIfTI.")
-    if first.get("CorrectedImage") and "ATTN" not in first.CorrectedImage:
-        raise Refusal("The series is not corrected for attenuation. Choose the corrected one.")
+    acquisition = dicom_acquisition(series)
     check_shape((first.Columns, first.Rows, len(series)))
     series, voxel_to_lps = _stacked(series)
     voxels = np.empty((len(series), first.Rows, first.Columns), np.float32)
     for plane, image in zip(voxels, series, strict=True):
         plane[:] = _activity(image)
-    return Scan(voxels.T, LPS_TO_RAS @ voxel_to_lps, _acquisition(series))
+    return Scan(voxels.T, LPS_TO_RAS @ voxel_to_lps, acquisition)
+
+
+def read_headers(files: Iterable[Path]) -> Iterator[pydicom.FileDataset]:
+    """Of those that are DICOM. Pixels are read when they are asked for."""
+    for file in files:
+        with contextlib.suppress(InvalidDicomError):
+            yield pydicom.dcmread(file, defer_size=4096)
 
 
 def _only_pet_series(folder: Path) -> Series:
     found: dict[str, dict[str, pydicom.FileDataset]] = defaultdict(dict)
     other_modalities = set()
-    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
-        try:
-            image = pydicom.dcmread(file, defer_size=4096)
-        except InvalidDicomError:
-            continue
+    for image in read_headers(sorted(path for path in folder.rglob("*") if path.is_file())):
         if image.get("Modality") == "PT":
             found[image.SeriesInstanceUID][image.SOPInstanceUID] = image  # A copied file counts once.
         elif image.get("Modality"):
@@ -83,15 +88,21 @@ def _activity(image: pydicom.FileDataset) -> np.ndarray:
     return image.pixel_array * float(image.get("RescaleSlope") or 1) + float(image.get("RescaleIntercept") or 0)
 
 
-def _acquisition(series: Series) -> Acquisition:
-    drug = (series[0].get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
+def dicom_acquisition(series: Series) -> Acquisition:
+    first = series[0]
+    if first.get("Modality") != "PT":
+        raise Refusal(f"The series is {first.get('Modality')}, not PET.")
+    if first.get("CorrectedImage") and "ATTN" not in first.CorrectedImage:
+        raise Refusal("The series is not corrected for attenuation. Choose the corrected one.")
+    drug = (first.get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
     code = (drug.get("RadiopharmaceuticalCodeSequence") or [pydicom.Dataset()])[0]
     names = [name for name in (drug.get("Radiopharmaceutical"), code.get("CodeMeaning")) if name]
-    age = re.fullmatch(r"(\d+)Y", series[0].get("PatientAge") or "")
+    age = re.fullmatch(r"(\d+)Y", first.get("PatientAge") or "")
     return Acquisition(
         tracer=next((name for name in names if find_tracer(name)), names[0] if names else None),
         minutes_after_injection=_minutes_after_injection(series, drug),
         age_years=int(age[1]) or None if age else None,
+        identity={keyword: str(first.get(keyword)) for keyword in KEYWORDS if first.get(keyword)},
     )
 
 

@@ -20,17 +20,19 @@ def read_nifti(path: Path) -> Scan:
     return from_nibabel(nibabel.load(path, mmap=False), _sidecar(path))
 
 
+def nifti_acquisition(path: Path) -> Acquisition:
+    return _acquisition(nibabel.load(path).header, _sidecar(path))
+
+
 def from_nibabel(image: nibabel.Nifti1Image, sidecar: dict | None = None) -> Scan:
     header = image.header
     check_shape(image.shape)
-    if header["sform_code"] == 0 and header["qform_code"] == 0:
-        raise Refusal("The file states no orientation (neither sform nor qform), so left and right cannot be known.")
+    acquisition = _acquisition(header, sidecar or {})
     if header.get_data_dtype().kind not in "fiu":
         raise Refusal("The file holds colours or complex numbers, not PET activity.")
     to_mm = np.diag([*[_MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0)] * 3, 1.0])
-    simulated = header["descrip"].item() == SIMULATED_MARK.encode()
     voxels = image.get_fdata(caching="unchanged", dtype=np.float32).reshape(image.shape[:3])
-    return Scan(voxels, to_mm @ image.affine, _acquisition(sidecar or {}, simulated))
+    return Scan(voxels, to_mm @ image.affine, acquisition)
 
 
 def write_nifti(path: Path, voxels: np.ndarray, grid: Grid, description: str) -> None:
@@ -48,8 +50,10 @@ def sidecar_path(path: Path) -> Path:
     return path.with_suffix("").with_suffix(".json") if path.suffix.lower() == ".gz" else path.with_suffix(".json")
 
 
-def _acquisition(sidecar: dict, simulated: bool) -> Acquisition:
-    """BIDS counts seconds from a time zero of the file's own choosing."""
+def _acquisition(header: nibabel.Nifti1Header, sidecar: dict) -> Acquisition:
+    if header["sform_code"] == 0 and header["qform_code"] == 0:
+        raise Refusal("The file states no orientation (neither sform nor qform), so left and right cannot be known.")
+    # BIDS counts seconds from a time zero of the file's own choosing.
     starts = np.ravel(sidecar.get("FrameTimesStart", sidecar.get("ScanStart", [])))
     injection = sidecar.get("InjectionStart")
     timed = len(starts) and starts.dtype.kind in "if" and isinstance(injection, int | float)
@@ -57,7 +61,7 @@ def _acquisition(sidecar: dict, simulated: bool) -> Acquisition:
     return Acquisition(
         tracer=str(tracer) if tracer and tracer != "n/a" else None,
         minutes_after_injection=float(starts.min() - injection) / 60 if timed else None,
-        simulated=simulated,
+        simulated=header["descrip"].item() == SIMULATED_MARK.encode(),
     )
 
 

@@ -8,7 +8,7 @@ import nibabel
 
 from ..errors import Refusal
 from . import nifti
-from .scan import Scan
+from .scan import Acquisition, Scan
 
 if TYPE_CHECKING:
     import SimpleITK
@@ -31,6 +31,19 @@ def read_scan(source: ScanSource) -> Scan:
     if isinstance(source, itk.SimpleITK.Image):
         return itk.from_simpleitk(source)
     raise TypeError(f"Expected a path, a Scan, or a NIfTI or SimpleITK image; got {type(source).__name__}.")
+
+
+def read_acquisition(files: list[Path]) -> Acquisition:
+    """What the files say of a scan that another program has read from them."""
+    files = [file for file in files if file.is_file()]
+    if not files or files[0].name.lower().endswith(ITK_SUFFIXES):
+        return Acquisition()
+    if files[0].name.lower().endswith(nifti.SUFFIXES):
+        return nifti.nifti_acquisition(files[0])
+    from .dicom import dicom_acquisition, read_headers
+
+    series = list(read_headers(files))
+    return dicom_acquisition(series) if series else Acquisition()
 
 
 def source_name(source: ScanSource) -> str | None:

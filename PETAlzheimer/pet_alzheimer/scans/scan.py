@@ -1,12 +1,13 @@
 """A PET volume in memory."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..errors import Refusal
 from ..space.grid import Grid, Shape
+from .identity import Identity
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 MAX_VOXELS = 512 * 512 * 1024
@@ -21,13 +22,14 @@ class Acquisition:
     age_years: float | None = None
     fwhm_mm: float | None = None
     simulated: bool = False
+    identity: Identity = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
     voxels: np.ndarray  # [i, j, k]
     voxel_to_ras: np.ndarray
-    acquisition: Acquisition = Acquisition()
+    acquisition: Acquisition = field(default_factory=Acquisition)
 
     def __post_init__(self) -> None:
         if self.voxels.ndim != 3 or self.voxels.dtype.kind not in "fiub":

@@ -10,8 +10,9 @@ from .uptake import Uptake
 # of their burden in Centiloids.
 _BURDEN = {"NC": (0.29, 50, 25), "MCI": (0.50, 75, 30), "AD": (0.77, 95, 28)}
 
-# White matter over cerebellar grey, and the rise in cortical grey for 100 Centiloids.
-_BINDING = {"florbetaben": (2.2, 1.15), "florbetapir": (2.15, 1.05), "flutemetamol": (2.6, 1.45)}
+# White matter over cerebellar grey, and the rise in cortical grey for 100 Centiloids: set so that the
+# measured SUVR of a cohort follows the tracer's published equation.
+_BINDING = {"florbetaben": (2.15, 1.55), "florbetapir": (2.25, 1.4), "flutemetamol": (2.4, 1.95)}
 SIMULATED_TRACERS = tuple(_BINDING)
 
 _PLAQUES = {

@@ -11,8 +11,8 @@ _DECLINE = {"NC": (0.15, 0.04, 0.03), "MCI": (0.80, 0.125, 0.05), "AD": (0.96, 0
 
 _CORE = {"posterior cingulate": 1.1, "inferior parietal": 1.1, "precuneus": 1.0, "lateral temporal": 0.85}
 _SPREAD = {
-    "superior parietal": 0.55,
-    "superior temporal": 0.4,
+    "superior parietal": 0.65,
+    "superior temporal": 0.55,
     "medial temporal": 0.4,
     "fusiform": 0.35,
     "prefrontal": 0.35,

@@ -14,7 +14,14 @@ BASELINES_FILE = Path(__file__).parents[1] / "data" / "fdg_baselines.csv"
 OTHER_TISSUES = ("cerebral white", "cerebellar white", "brainstem white")
 
 # Low uptake here, from open or closed eyes, medication or a small stroke, must not be learned as a sign of AD.
-_INCIDENTAL = ("sensorimotor", "cerebellum", "medial occipital", "prefrontal", "putamen", "thalamus")
+_LARGEST_INCIDENTAL_LOSS = {
+    "sensorimotor": 0.25,
+    "cerebellum": 0.25,
+    "putamen": 0.2,
+    "thalamus": 0.2,
+    "medial occipital": 0.12,
+    "prefrontal": 0.1,
+}
 
 
 def draw_fdg_uptake(decline: np.ndarray, random: np.random.Generator) -> Uptake:
@@ -40,8 +47,9 @@ def draw_fdg_uptake(decline: np.ndarray, random: np.random.Generator) -> Uptake:
 
 def _incidental_loss(random: np.random.Generator) -> np.ndarray:
     sides = [(1, 1), (1, 1), (1, 0), (0, 1)][random.integers(4)]
-    loss = random.uniform(0, 0.25) * (random.random() < 0.2)
-    return by_parcel({str(random.choice(_INCIDENTAL)): loss}) * sides
+    region = str(random.choice(list(_LARGEST_INCIDENTAL_LOSS)))
+    loss = random.uniform(0, _LARGEST_INCIDENTAL_LOSS[region]) * (random.random() < 0.2)
+    return by_parcel({region: loss}) * sides
 
 
 @cache

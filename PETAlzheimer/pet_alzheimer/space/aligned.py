@@ -16,7 +16,7 @@ from .working_copy import WorkingCopy
 
 @dataclass(frozen=True, eq=False)
 class AlignedScan:
-    uptake: np.ndarray  # on `MNI_GRID`, not smoothed, on no particular scale
+    uptake: np.ndarray  # on `MNI_GRID`, not smoothed, in the scan's own units
     in_view: np.ndarray
     alignment: Alignment
 
@@ -31,7 +31,7 @@ class AlignedScan:
 
 
 def on_template(scan: WorkingCopy, alignment: Alignment) -> AlignedScan:
-    uptake = resample(scan.volume, scan.grid, MNI_GRID.moved(alignment.template_to_scan))
+    uptake = resample(scan.volume, scan.grid, MNI_GRID.moved(alignment.template_to_scan)) * scan.unit
     # Beyond the file's edge is zero, and so is the padding of a scan that was resampled before.
     whole = AlignedScan(to_array(uptake), to_array(uptake != 0), alignment)
     if whole.share_in_view(brain_tissue()) > 0.999:

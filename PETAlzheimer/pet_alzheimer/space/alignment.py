@@ -60,13 +60,16 @@ class _Image:
     ras_to_unit: np.ndarray
 
 
-def align(scan: WorkingCopy) -> Alignment:
+def align(scan: WorkingCopy, start: np.ndarray | None = None) -> Alignment:
+    """`start` is a `template_to_scan` to set out from, in place of the search for the head."""
+    centred_to_template = affine(np.eye(3), np.array(BRAIN_CENTRE_MM))
     coarse, grid = _thinned(scan.volume, scan.grid, _SEARCH)
-    poses, explained = _fit(_with_gradient(coarse, grid), _starts(to_array(coarse), grid), _SEARCH)
+    starts = _starts(to_array(coarse), grid) if start is None else (start @ centred_to_template)[None]
+    poses, explained = _fit(_with_gradient(coarse, grid), starts, _SEARCH)
     best = poses[explained.argmax()][None]
     for level in _REFINEMENTS:
         best, explained = _fit(_with_gradient(*_thinned(scan.volume, scan.grid, level)), best, level)
-    return Alignment(best[0] @ affine(np.eye(3), -np.array(BRAIN_CENTRE_MM)), float(explained[0]))
+    return Alignment(best[0] @ np.linalg.inv(centred_to_template), float(explained[0]))
 
 
 def _thinned(volume: torch.Tensor, grid: Grid, level: _Level) -> tuple[torch.Tensor, Grid]:

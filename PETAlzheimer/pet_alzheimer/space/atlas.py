@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .grid import Grid
-from .regions import REGION_OF_PARCEL, REGIONS, SIDES
+from .regions import REGION_OF_PARCEL, REGIONS, SIDED_REGIONS
 
 ATLAS_FILE = Path(__file__).parents[1] / "data" / "atlas.npz"
 MNI_GRID = Grid.centred((97, 115, 93), 2.0, (0, -18, 14))
@@ -40,13 +40,13 @@ class Atlas:
 
     @cached_property
     def regions(self) -> np.ndarray:
-        """The nearest region: twice its place in `REGIONS`, plus one on the right."""
+        """The nearest region: its place in `SIDED_REGIONS`."""
         places = np.array([list(REGIONS).index(region) for region in REGION_OF_PARCEL], np.uint8)
         return (2 * places[:, None] + np.arange(2, dtype=np.uint8)).take(self.parcels)
 
     def near(self, *regions: str, side: str | None = None, at: np.ndarray | None = None) -> np.ndarray:
         """True wherever one of the regions is the nearest, whatever the tissue: everywhere, or `at` flat indices."""
-        wanted = [region in regions and side in (None, each) for region in REGIONS for each in SIDES]
+        wanted = [region in regions and side in (None, each) for region, each in SIDED_REGIONS]
         return np.array(wanted).take(self.regions if at is None else self.regions.take(at))
 
     def grey_of(self, *regions: str, side: str | None = None) -> np.ndarray:

@@ -37,8 +37,8 @@ def check_already_aligned(found: Alignment, as_stored: np.ndarray) -> None:
 
 def mean_distance_mm(one: np.ndarray, other: np.ndarray) -> float:
     """How far apart two template-to-scan matrices put the brain's voxels."""
-    voxels = np.column_stack(np.unravel_index(brain_tissue().indices[::200], MNI_GRID.shape))
-    return float(np.linalg.norm(transform((one - other) @ MNI_GRID.voxel_to_ras, voxels), axis=1).mean())
+    points_mm = MNI_GRID.position_mm(brain_tissue().indices[::200])
+    return float(np.linalg.norm(transform(one - other, points_mm), axis=1).mean())
 
 
 def check_fit(scan: AlignedScan) -> None:

@@ -29,6 +29,13 @@ class Grid:
     def corners_mm(self) -> np.ndarray:
         return transform(self.voxel_to_ras, np.array(list(itertools.product(*[(0, n - 1) for n in self.shape]))))
 
+    def positions_mm(self, axis: int) -> np.ndarray:
+        """Of the voxels along one axis, in a grid that is not turned."""
+        return self.voxel_to_ras[axis, 3] + self.voxel_to_ras[axis, axis] * np.arange(self.shape[axis])
+
+    def position_mm(self, flat_index: int | np.ndarray) -> np.ndarray:
+        return transform(self.voxel_to_ras, np.stack(np.unravel_index(flat_index, self.shape), -1))
+
     def moved(self, pose: np.ndarray) -> "Grid":
         return Grid(self.shape, pose @ self.voxel_to_ras)
 

@@ -49,6 +49,6 @@ def deep_white_matter() -> Mask:
 @cache
 def vault_layers() -> tuple[Mask, ...]:
     """Shells of the upper brain, 15, 12, 9, 6 and 3 mm under its surface."""
-    heights_mm = MNI_GRID.voxel_to_ras[2, 3] + MNI_GRID.spacing_mm[2] * np.arange(MNI_GRID.shape[2])
+    heights_mm = MNI_GRID.positions_mm(2)
     depth = np.round(load_atlas().inside_brain_mm / 3) * ((heights_mm > 0) & (heights_mm < 60))
     return tuple(Mask.of(depth == layer) for layer in (5, 4, 3, 2, 1))

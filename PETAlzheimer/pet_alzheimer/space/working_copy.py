@@ -23,6 +23,7 @@ class WorkingCopy:
 
     volume: torch.Tensor
     grid: Grid
+    unit: float = 1.0  # what a value of 1 was in the scan
 
 
 def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
@@ -39,7 +40,7 @@ def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
     if low == high or high <= 0:
         raise Refusal("The scan is empty: it holds no positive values, or one value throughout.")
     grid = Grid(tuple(volume.shape), scan.voxel_to_ras @ affine(np.diag(blocks), (blocks - 1) / 2))
-    return _towards_ras(volume / high, grid)
+    return WorkingCopy(*_towards_ras(volume / high, grid), unit=high)
 
 
 def _check_field_of_view(grid: Grid) -> None:
@@ -49,7 +50,7 @@ def _check_field_of_view(grid: Grid) -> None:
         raise Refusal(f"The field of view is {size} mm: no whole brain is in it, or the voxel size is wrong.")
 
 
-def _towards_ras(volume: torch.Tensor, grid: Grid) -> WorkingCopy:
+def _towards_ras(volume: torch.Tensor, grid: Grid) -> tuple[torch.Tensor, Grid]:
     directions = grid.voxel_to_ras[:3, :3] / grid.spacing_mm
     orders = [(0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0)]
     order = max(orders, key=lambda order: np.abs(directions[:, order]).trace())
@@ -57,4 +58,4 @@ def _towards_ras(volume: torch.Tensor, grid: Grid) -> WorkingCopy:
     volume = volume.permute(order).flip(np.flatnonzero(signs < 0).tolist()).contiguous()
     reordering = np.eye(3)[:, order]
     first_voxel = reordering @ ((signs < 0) * (np.array(volume.shape) - 1))
-    return WorkingCopy(volume, Grid(tuple(volume.shape), grid.voxel_to_ras @ affine(reordering * signs, first_voxel)))
+    return volume, Grid(tuple(volume.shape), grid.voxel_to_ras @ affine(reordering * signs, first_voxel))

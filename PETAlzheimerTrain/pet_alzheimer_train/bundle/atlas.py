@@ -87,7 +87,7 @@ def derive(sources: Path) -> dict[str, np.ndarray]:
 def _cut_temporal_poles(labels: np.ndarray, left_and_right: dict[str, tuple[int, int]]) -> tuple[int, int]:
     """Gives the front ends of the temporal gyri labels of their own: on FDG they are far darker than the rest."""
     poles = int(labels.max()) + 1, int(labels.max()) + 2
-    front = FINE_GRID.voxel_to_ras[1, 3] + np.arange(FINE_GRID.shape[1])[:, None] > TEMPORAL_POLE_FROM_Y_MM
+    front = FINE_GRID.positions_mm(1)[:, None] > TEMPORAL_POLE_FROM_Y_MM
     for side, pole in enumerate(poles):
         labels[front & np.isin(labels, [left_and_right[name][side] for name in TEMPORAL_GYRI])] = pole
     return poles

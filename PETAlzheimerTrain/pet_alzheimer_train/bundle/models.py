@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from pet_alzheimer.devices import choose_device
-from pet_alzheimer.networks.model import Model, bundled_model_file, save_model
+from pet_alzheimer.networks.model import bundled_model_file, save_model
 from pet_alzheimer.networks.presets import design_named
 from pet_alzheimer.options import DEVICES
 from pet_alzheimer.scans.scan import Scan
@@ -64,7 +64,7 @@ def main() -> None:
     settings = FitSettings(design_named(architecture, "compact"), choose_device(arguments.device), SEED)
     outcome = train(simulated_cohort(tracers, SUBJECTS, SEED), None, settings, 1, f"simulated-{arguments.name}")
     card = dataclasses.replace(outcome.model.card, trained_on=outcome.model.card.trained_on + provenance)
-    save_model(Model(card, outcome.model.network), arguments.out or bundled_model_file(tracers[0].kind))
+    save_model(dataclasses.replace(outcome.model, card=card), arguments.out or bundled_model_file(tracers[0].kind))
     print(json.dumps({"refused": [reason for _, reason in outcome.excluded], **card.figures}))
 
 

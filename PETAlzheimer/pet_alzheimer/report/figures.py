@@ -1,0 +1,46 @@
+"""Which pictures a report shows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..space.atlas import MNI_GRID
+from .colours import WARM, Z_PROJECTION_SCALE, Scale, overlay_scale
+from .dossier import PROJECTIONS, UPTAKE, Z_MAP, Z_PROJECTIONS, Dossier, activation_name, heatmap_name
+from .pictures import Picture, SliceDrawer, projection_pictures
+
+_ALIGNMENT_SLICES = (("axial", 8), ("coronal", -30), ("sagittal", 6))
+_AXIAL_LEVELS_MM = (-14, 4, 22, 36, 50)
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A row of pictures, with their colour scale."""
+
+    pictures: list[Picture]
+    scale: Scale | None = None
+
+
+def alignment_strip(drawer: SliceDrawer) -> Strip:
+    return Strip([drawer.outlined(view, position_mm) for view, position_mm in _ALIGNMENT_SLICES])
+
+
+def strips_of(dossier: Dossier) -> dict[str, Strip]:
+    """ "alignment", "heatmap" if there is one, and the other maps under their own names."""
+    maps, drawer = dossier.maps, SliceDrawer(dossier.maps[UPTAKE])
+    strips = {"alignment": alignment_strip(drawer)}
+    if dossier.classes and (name := heatmap_name(dossier.classes[-1])) in maps:
+        strips["heatmap"] = _overlay(drawer, name, maps[name])
+    uptake_scale = Scale(WARM, 0, float(np.nanpercentile(maps[PROJECTIONS], 99.5)), "SUVR")
+    for name, scale in [(PROJECTIONS, uptake_scale), (Z_PROJECTIONS, Z_PROJECTION_SCALE)]:
+        if name in maps:
+            strips[name] = Strip(projection_pictures(maps[name], scale), scale)
+    others = [name for name in (Z_MAP, *map(activation_name, dossier.branches)) if name in maps]
+    return strips | {name: _overlay(drawer, name, maps[name]) for name in others}
+
+
+def _overlay(drawer: SliceDrawer, name: str, values: np.ndarray) -> Strip:
+    x_mm, y_mm, _ = MNI_GRID.position_mm(int(np.abs(values).argmax()))
+    slices = [*(("axial", level) for level in _AXIAL_LEVELS_MM), ("coronal", y_mm), ("sagittal", x_mm)]
+    scale = overlay_scale(name, values)
+    return Strip([drawer.overlaid(view, position_mm, values, scale) for view, position_mm in slices], scale)

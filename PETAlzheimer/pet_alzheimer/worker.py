@@ -1,0 +1,135 @@
+"""The process that stays warm behind Slicer's panel.
+
+A job is a line of JSON on stdin: `id`, `kind`, `folder` and `options`. Each reply is a line on stdout with that `id`
+and an `event`: `progress` or `row` along the way, then one of `done`, `refused`, `cancelled` and `failed`. Volumes
+pass through the job's folder, and a file named `cancel` there stops the job. The worker exits when stdin closes.
+"""
+
+import contextlib
+import dataclasses
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .batch import run_batch
+from .errors import Cancelled, Refusal
+from .explain.coverage import unseen_map
+from .options import Options
+from .pipeline import Pipeline, Progress
+from .report.dossier import UNSEEN, heatmap_name
+from .report.record import result_record
+from .results import Result
+from .sample import SAMPLE_SCAN
+from .scans.finding import find_scans
+from .scans.reading import read_acquisition, read_scan
+from .scans.scan import Acquisition, Scan
+from .space.atlas import MNI_GRID
+
+log = logging.getLogger(__name__)
+
+Message = dict[str, Any]
+
+# Slicer takes a heatmap of this size into its scene without a pause. A larger scan's is cut to the head.
+_MOST_HEATMAP_VOXELS = 20_000_000
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+def main() -> int:
+    # Whatever a library prints must not reach the replies.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii", buffering=1)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with contextlib.suppress(BrokenPipeError), replies:
+        for line in sys.stdin.buffer:
+            serve(json.loads(line), lambda reply: print(json.dumps(reply), file=replies))
+    return 0
+
+
+def serve(job: Message, send: Callable[[Message], None]) -> None:
+    reported = 0.0
+
+    def reply(event: str, **content: Any) -> None:
+        send({"id": job["id"], "event": event, **content})
+
+    def progress(share: float, step: str) -> None:
+        nonlocal reported
+        if (Path(job["folder"]) / "cancel").exists():
+            raise Cancelled
+        # Writing is also how a worker learns that Slicer has died.
+        if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+            reported = time.monotonic()
+            reply("progress", share=share, step=step)
+
+    try:
+        progress(0, "Starting")
+        reply("done", **_JOBS[job["kind"]](job, progress, reply))
+    except Cancelled:
+        reply("cancelled")
+    except Refusal as refusal:
+        reply("refused", reason=str(refusal))
+    except Exception as error:
+        log.exception("The job failed.")
+        reply("failed", reason=f"Failed unexpectedly: {error!r}")
+
+
+def _warm_up(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
+    Pipeline(Options()).run(SAMPLE_SCAN, progress)
+    return {}
+
+
+def _classify(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
+    """Of `scan.npy`. What its header said is in `acquisition`, or else in the `files` that it came from."""
+    folder = Path(job["folder"])
+    known = job.get("acquisition")
+    acquisition = Acquisition(**known) if known else read_acquisition([Path(file) for file in job["files"]])
+    scan = Scan(np.load(folder / "scan.npy"), np.array(job["voxel_to_ras"]), acquisition)
+    result = Pipeline(Options(**job["options"]), falls_back_to_measuring=True).run(scan, progress)
+    progress(0.9, "Drawing")
+    return {
+        "record": result_record(dataclasses.replace(result, source=job["name"])),
+        "acquisition": dataclasses.asdict(acquisition),
+        **_save_maps(result, folder),
+    }
+
+
+def _read(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
+    scan = read_scan(job["path"])
+    np.save(Path(job["folder"]) / "scan.npy", np.asfortranarray(scan.voxels, np.float32))
+    return {"voxel_to_ras": scan.voxel_to_ras.tolist(), "acquisition": dataclasses.asdict(scan.acquisition)}
+
+
+def _batch(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
+    scans, pipeline = find_scans(job["path"]), Pipeline(Options(**job["options"]))
+    with contextlib.closing(run_batch(scans, Path(job["out"]), pipeline)) as records:
+        for count, (_, record) in enumerate(records, 1):
+            reply("row", record={name: value for name, value in record.items() if not isinstance(value, list)})
+            progress(count / len(scans), f"{count} of {len(scans)}")
+    return {}
+
+
+def _save_maps(result: Result, folder: Path) -> Message:
+    """In Fortran order, as VTK keeps them."""
+    maps, saved = result.maps, {}
+    if classification := result.classification:
+        maps[UNSEEN] = unseen_map(classification.views)
+    if classification and classification.heatmap is not None:
+        grid = result.scan.own_grid
+        if np.prod(grid.shape) > _MOST_HEATMAP_VOXELS:
+            grid = grid.cropped(grid.box_around(MNI_GRID.moved(result.template_to_scan).corners_mm))
+        np.save(folder / "own-grid.npy", result.resampled(classification.heatmap, grid))
+        saved["own_grid"] = {
+            "of": heatmap_name(classification.card.classes[-1]),
+            "voxel_to_ras": grid.voxel_to_ras.tolist(),
+        }
+    for name, values in maps.items():
+        np.save(folder / f"{name}.npy", np.asfortranarray(values))
+    return saved | {"maps": list(maps)}
+
+
+_JOBS = {"warm-up": _warm_up, "classify": _classify, "read": _read, "batch": _batch}
