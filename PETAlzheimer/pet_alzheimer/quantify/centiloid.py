@@ -38,23 +38,24 @@ class Burden:
     category: str | None  # negative, intermediate or positive; None outside the tracer's window
     centiloid: float | None
     is_estimate: bool
+    equation: str
     note: str
 
 
 def amyloid_burden(suvr: float, tracer: Tracer, start_min: float | None, calibration: Equation | None) -> Burden:
     equation = calibration or PUBLISHED[tracer.name]
+    formula = f"{equation.slope:.5g} x SUVR {'-' if equation.intercept < 0 else '+'} {abs(equation.intercept):.5g}"
     window = "{} to {} minutes after injection".format(*tracer.late_window_min)
     if not in_window(tracer, start_min):
         note = (
             f"No Centiloid: the scan starts at {start_min:.0f} minutes, and the {tracer.name} scale holds for {window}."
         )
-        return Burden(None, None, not equation.calibrated, note)
+        return Burden(None, None, not equation.calibrated, formula, note)
 
     centiloid = equation.slope * suvr + equation.intercept
     category = (
         "negative" if centiloid < NEGATIVE_BELOW else "positive" if centiloid > POSITIVE_ABOVE else "intermediate"
     )
-    formula = f"{equation.slope:.5g} x SUVR {'-' if equation.intercept < 0 else '+'} {abs(equation.intercept):.5g}"
     if equation.calibrated:
         note = f"Centiloid = {formula}, {equation.source}."
     else:
@@ -63,7 +64,7 @@ def amyloid_burden(suvr: float, tracer: Tracer, start_min: float | None, calibra
         )
     if start_min is None:
         note += f" It holds for {window}, and the scan's time is not stated."
-    return Burden(category, centiloid, not equation.calibrated, note)
+    return Burden(category, centiloid, not equation.calibrated, formula, note)
 
 
 def in_window(tracer: Tracer, start_min: float | None) -> bool:

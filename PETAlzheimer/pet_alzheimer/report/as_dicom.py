@@ -104,11 +104,10 @@ def _strip(strip: Strip) -> Image.Image:
     block, left = Image.new("RGB", (_WIDTH, _PICTURE_HEIGHT + 2 * _LINE)), _MARGIN
     aspects = [picture.image.width / picture.image.height for picture in strip.pictures]
     height = int(min(_PICTURE_HEIGHT, (_WIDTH - 2 * _MARGIN) / sum(aspects)))
-    for picture, width in zip(strip.pictures, (int(height * aspect) for aspect in aspects), strict=True):
-        block.paste(picture.image.resize((width, height), Image.Resampling.BICUBIC), (left, 0))
-        for share, text in zip((0.08, 0.5, 0.92), (picture.edges[0], picture.caption, picture.edges[1]), strict=True):
-            _write(block, (left + share * width, height), text, "ma")
-        left += width
+    for picture in strip.pictures:
+        block.paste(image := picture.marked(height), (left, 0))
+        _write(block, (left + image.width / 2, height), picture.caption, "ma")
+        left += image.width
     if scale := strip.scale:
         bar = coloured(np.tile(np.linspace(scale.low, scale.high, 200), (_LINE - 8, 1)), scale)
         block.paste(Image.fromarray(bar.astype(np.uint8)), (_MARGIN, height + _LINE + 4))

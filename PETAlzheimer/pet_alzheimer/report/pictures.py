@@ -5,8 +5,7 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageDraw
-from skimage.measure import find_contours
+from PIL import Image, ImageDraw, ImageFont
 
 from ..quantify.projections import FACES
 from ..space.atlas import MNI_GRID, load_atlas
@@ -22,6 +21,15 @@ class Picture:
     image: Image.Image
     caption: str
     edges: tuple[str, str]  # what lies at the left and at the right
+
+    def marked(self, height: int) -> Image.Image:
+        """At that height, with what lies at each edge written in the corners."""
+        size = (round(height * self.image.width / self.image.height), height)
+        image = self.image.convert("RGB").resize(size, Image.Resampling.BICUBIC)
+        font = ImageFont.load_default(max(11, height // 12))
+        for place, text, anchor in [((3, 1), self.edges[0], "la"), ((image.width - 3, 1), self.edges[1], "ra")]:
+            ImageDraw.Draw(image).text(place, text, "white", font, anchor)
+        return image
 
     @property
     def png_base64(self) -> str:
@@ -40,6 +48,8 @@ class SliceDrawer:
         return _slice_picture(_image(self._grey(view, position_mm)), view, position_mm)
 
     def outlined(self, view: str, position_mm: float) -> Picture:
+        from skimage.measure import find_contours  # Slicer's panel must open before it is installed.
+
         small = _image(self._grey(view, position_mm))
         image = small.resize((small.width * _OUTLINE_ZOOM, small.height * _OUTLINE_ZOOM), Image.Resampling.BICUBIC)
         image, atlas = image.convert("RGB"), load_atlas()

@@ -11,6 +11,7 @@ from ..results import Result
 from ..space.masks import brain_tissue
 from . import wording
 from .dossier import Record
+from .meanings import heatmap_meaning
 
 FORMAT_VERSION = 1
 
@@ -39,7 +40,7 @@ def result_record(result: Result) -> Record:
             "unfamiliar": classification.oddity is not None,
             "scores_explained": SCORES_EXPLAINED,
             "evidence_in_words": wording.evidence(evidence, card.classes[-1]) if evidence else None,
-            "heatmap_meaning": wording.heatmap_meaning(result),
+            "heatmap_meaning": classification.occlusion and heatmap_meaning(card.classes[-1], classification.occlusion),
             "model": {
                 name: getattr(card, name)
                 for name in ("name", "digest", "trained_on", "simulated", "architecture", "preset")

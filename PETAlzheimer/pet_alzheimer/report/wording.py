@@ -35,22 +35,6 @@ def evidence(regions: list[RegionalEvidence], diagnosis: str) -> str:
     return " ".join(sentences)
 
 
-def heatmap_meaning(result: Result) -> str | None:
-    classification = result.classification
-    if not classification or not classification.occlusion:
-        return None
-    target = classification.card.classes[-1]
-    if classification.occlusion == "paper":
-        return (
-            f"The fall in the log-odds of {target} when a square of each view's best group is blacked out. Black "
-            "looks like lost uptake, so this shows where the model is sensitive, not what this scan has."
-        )
-    return (
-        f"Warm is evidence towards {target} and cool is against it, whatever the result: the fall in the log-odds of "
-        f"{target} when a cube is replaced with the controls' mean. It shows what the model uses. It is not a z-map."
-    )
-
-
 def cautions(result: Result) -> list[str]:
     scan, z_scores = result.scan, result.measurements.z_scores
     stated, start_min = scan.acquisition.tracer, scan.acquisition.minutes_after_injection

@@ -16,6 +16,16 @@ class Grid:
     shape: Shape
     voxel_to_ras: np.ndarray
 
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Grid)
+            and self.shape == other.shape
+            and np.array_equal(self.voxel_to_ras, other.voxel_to_ras)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.shape)
+
     @classmethod
     def centred(cls, shape: Shape, spacing_mm: float | np.ndarray, centre_mm: tuple[float, ...]) -> Self:
         linear = np.diag(np.ones(3) * spacing_mm)

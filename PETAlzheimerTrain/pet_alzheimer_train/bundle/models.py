@@ -21,7 +21,7 @@ from ..cohort import Entry
 from ..fitting import FitSettings
 from ..training import train
 
-SUBJECTS = 9000
+SUBJECTS = 4500
 # Cohorts for checking the models use small seeds, and so never share a subject with this one.
 SEED = 20180528
 

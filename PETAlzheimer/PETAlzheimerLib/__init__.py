@@ -1,0 +1,1 @@
+"""All that touches Slicer. Nothing here imports torch: that runs in a worker process."""

@@ -1,0 +1,78 @@
+"""A batch that is started from the panel, and opening its scans."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pet_alzheimer.report.dossier import Record
+
+from .reading_room import ReadingRoom
+from .scene.stored_result import remove_with_dependants, stored_results
+from .scene.volumes import Node, Scene, add_volume
+from .scene.watched_scan import note_acquisition
+from .worker_client import Job, Message, WorkerClient
+
+
+class BatchRun:
+    """Has a worker of its own, so that a row can be opened while the rest are being classified."""
+
+    def __init__(self, scene: Scene, room: ReadingRoom, worker: WorkerClient, on_change: Callable[[], None]) -> None:
+        self._scene, self._room, self._worker, self._on_change = scene, room, worker, on_change
+        self._job: Job | None = None
+        self._options: dict[str, Any] = {}
+        self._opened: Node | None = None
+        self.rows: list[Record] = []
+        self.share = 0.0
+        self.status = ""
+
+    @property
+    def is_running(self) -> bool:
+        return self._job is not None
+
+    def start(self, scans: Path, out: Path, options: dict[str, Any]) -> None:
+        self._options, self.rows, self.share, self.status = options, [], 0, "Starting"
+
+        def on_reply(_: Job, reply: Message) -> None:
+            if reply["event"] == "row":
+                self.rows.append(reply["record"])
+            elif reply["event"] == "progress":
+                self.share, self.status = reply["share"], reply["step"]
+            else:
+                self._job, self.status = None, reply.get("reason", f"Done. The results are in {out}.")
+            self._on_change()
+
+        self._job = self._worker.submit(
+            "batch", on_reply, lambda _: {"path": str(scans), "out": str(out), "options": options}
+        )
+        self._on_change()
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._job, self.status = None, "Cancelled. The finished results are kept."
+            self._on_change()
+
+    def open_row(self, row: int) -> None:
+        """Classifies it again with the batch's settings, which is quicker than reading every map back."""
+        path = self.rows[row]["scan"]
+
+        def on_done(job: Job, reply: Message) -> None:
+            self._remove_opened()
+            voxels, voxel_to_ras = np.load(job.folder / "scan.npy"), np.array(reply["voxel_to_ras"])
+            self._opened = add_volume(self._scene, Path(path).name, voxels, voxel_to_ras, {})
+            self._opened.CreateDefaultDisplayNodes()
+            note_acquisition(self._opened, reply["acquisition"])
+            self._room.choose_scan(self._opened)
+            self._room.classify(self._options)
+
+        self._room.run("read", lambda _: {"path": path}, on_done)
+
+    def _remove_opened(self) -> None:
+        """So that going down the table does not fill memory. A scan whose result has been signed stays."""
+        if not self._opened or not self._opened.GetScene():
+            return
+        results = [each for each in stored_results(self._scene) if each.scan is self._opened]
+        if not any(each.is_signed for each in results):
+            remove_with_dependants(self._scene, self._opened)

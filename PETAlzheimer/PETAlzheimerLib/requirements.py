@@ -1,0 +1,74 @@
+"""The packages that Slicer does not ship, and installing them without touching those that it does."""
+
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+FOR_CLASSIFYING = ("torch>=2.2", "safetensors>=0.4", "nibabel>=5.2", "scikit-image>=0.22", "jinja2>=3.1")
+FOR_TRAINING = (*FOR_CLASSIFYING, "scikit-learn>=1.4", "joblib>=1.3", "tqdm>=4.66")
+
+# Set by a parent that keeps stdin open for as long as it wants the installation.
+STOPS_WITH_STDIN = "PET_ALZHEIMER_STOPS_WITH_STDIN"
+
+
+def needed_by(command: str) -> Sequence[str]:
+    if command in ("train", "cohort", "simulate"):
+        return FOR_TRAINING
+    return () if command == "help" else FOR_CLASSIFYING
+
+
+def missing(requirements: Sequence[str]) -> list[str]:
+    """Without importing any of them."""
+    importlib.invalidate_caches()
+    return [text for text in requirements if not _is_met(Requirement(text))]
+
+
+def install(requirements: Sequence[str]) -> int:
+    """Every package that is installed keeps its version. Gives pip's exit code."""
+    present = [each for each in metadata.distributions() if each.name]
+    pins = {each.name: f"{each.name}=={each.version}" for each in reversed(present)}
+    half_installed = [pins[each.name] for each in present if _is_half_installed(each)]
+    if half_installed and (code := _pip("--ignore-installed", "--no-deps", *half_installed)):
+        return code
+    if not requirements:
+        print("Nothing is missing.")
+        return 0
+    with tempfile.TemporaryDirectory() as folder:
+        constraints = Path(folder, "constraints.txt")
+        constraints.write_text("\n".join(pins.values()), encoding="utf-8")
+        return _pip("--constraint", str(constraints), *requirements)
+
+
+def _is_met(requirement: Requirement) -> bool:
+    found = next(iter(metadata.distributions(name=requirement.name)), None)
+    return bool(found and not _is_half_installed(found) and requirement.specifier.contains(found.version, True))
+
+
+def _is_half_installed(distribution: metadata.Distribution) -> bool:
+    """pip unpacks a wheel first, and names itself the installer last."""
+    return distribution.read_text("WHEEL") is not None and distribution.read_text("INSTALLER") is None
+
+
+def _pip(*arguments: str) -> int:
+    # As settings, since a pip too old to know them would refuse them as options.
+    settings = {"PIP_RESUME_RETRIES": "10", "PIP_DISABLE_PIP_VERSION_CHECK": "1", "PYTHONUNBUFFERED": "1"}
+    command = [sys.executable, "-m", "pip", "install", "--no-input", "--only-binary=:all:", *arguments]
+    if Requirement("pip>=24.1").specifier.contains(metadata.version("pip")):
+        command.append("--progress-bar=raw")
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | settings) as pip:
+        if os.environ.get(STOPS_WITH_STDIN):
+            threading.Thread(target=_stop_with_stdin, args=[pip], daemon=True).start()
+        return pip.wait()
+
+
+def _stop_with_stdin(pip: subprocess.Popen) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    pip.terminate()

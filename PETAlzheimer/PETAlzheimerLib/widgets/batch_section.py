@@ -1,0 +1,47 @@
+"""A folder of scans, and the table that fills as they are classified."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.report.as_text import number
+from pet_alzheimer.report.dossier import Record
+
+from ..batch_run import BatchRun
+from .helpers import Ui, on, set_rows, show_text
+
+
+class BatchSection:
+    def __init__(self, ui: Ui, batch: BatchRun, options: Callable[[], dict[str, Any]]) -> None:
+        self._ui, self._batch, self._options = ui, batch, options
+        self._is_installed = False
+        self._rows: list[list[str]] = []
+        on(ui.batchButton.clicked, self._start)
+        on(ui.batchCancelButton.clicked, batch.cancel)
+        on(ui.batchTable.cellClicked, lambda: batch.open_row(ui.batchTable.currentRow()))
+        for edit in (ui.batchScansEdit, ui.batchOutEdit):
+            on(edit.currentPathChanged, lambda: self.refresh(self._is_installed))
+
+    def refresh(self, is_installed: bool) -> None:
+        ui, batch, self._is_installed = self._ui, self._batch, is_installed
+        has_folders = bool(ui.batchScansEdit.currentPath and ui.batchOutEdit.currentPath)
+        ui.batchButton.enabled = is_installed and has_folders and not batch.is_running
+        ui.batchProgress.visible = ui.batchCancelButton.visible = batch.is_running
+        ui.batchProgress.value = round(100 * batch.share)
+        show_text(ui.batchStatus, batch.status)
+        ui.batchTable.visible = bool(batch.rows)
+        if (listed := len(self._rows)) < len(batch.rows):
+            self._rows += map(_row, batch.rows[listed:])
+            set_rows(ui.batchTable, ["Scan (click to open)", "Resembles", *CLASSES, "SUVR"], self._rows, listed)
+
+    def _start(self) -> None:
+        self._rows = []
+        # An age is one person's.
+        options = {name: value for name, value in self._options().items() if name != "age"}
+        self._batch.start(Path(self._ui.batchScansEdit.currentPath), Path(self._ui.batchOutEdit.currentPath), options)
+
+
+def _row(record: Record) -> list[str]:
+    scores = [number(record.get("probabilities", {}).get(name), ".2f") for name in CLASSES]
+    return [Path(record["scan"]).name, record.get("label", "refused"), *scores, number(record.get("suvr"), ".2f")]

@@ -1,0 +1,88 @@
+"""Puts the sections together, and keeps them in step with the reading room."""
+
+import qt
+import slicer
+
+from ..batch_run import BatchRun
+from ..child import Child
+from ..reading_room import ReadingRoom
+from ..scene import viewers
+from ..scene.stored_result import StoredResult
+from ..worker_client import WorkerClient
+from .batch_section import BatchSection
+from .compare_section import CompareSection
+from .groups_view import GroupsView
+from .helpers import on
+from .input_section import InputSection
+from .install_section import InstallSection
+from .layout import LAYOUT_ID, register_layout
+from .overlay_section import OverlaySection
+from .report_section import ReportSection
+from .result_section import ResultSection
+
+
+class Panel:
+    def __init__(self, ui_file: str) -> None:
+        self.widget = slicer.util.loadUI(ui_file)
+        self.ui = ui = slicer.util.childWidgetVariables(self.widget)
+        self._shown: StoredResult | None = None
+        self._layout_before: int | None = None
+
+        self.worker, self._batch_worker = WorkerClient(Child), WorkerClient(Child)
+        self.room = room = ReadingRoom(slicer.mrmlScene, slicer.app.applicationLogic(), self.worker, self._refresh)
+        self.batch = BatchRun(slicer.mrmlScene, room, self._batch_worker, self._refresh)
+        self.install = InstallSection(ui, self._on_installed)
+        self.groups = GroupsView(register_layout()[0], self._jump_to_slice)
+        self._input, self._result = InputSection(ui, room), ResultSection(ui, room)
+        self._overlay, self._compare = OverlaySection(ui, room), CompareSection(ui, room)
+        self._report, self._batch = ReportSection(ui, room), BatchSection(ui, self.batch, self._input.options)
+
+        self._hide_key = qt.QShortcut(qt.QKeySequence("H"), slicer.util.mainWindow() or self.widget)
+        self._hide_key.enabled = False
+        on(self._hide_key.activated, lambda: room.set_overlay(visible=not room.overlay.visible))
+        self._show(None)
+        room.follow_viewers()
+        self._refresh()
+
+    def enter(self) -> None:
+        self._hide_key.enabled = True
+        if (manager := slicer.app.layoutManager()) and manager.layout != LAYOUT_ID:
+            self._layout_before = manager.layout
+            manager.setLayout(LAYOUT_ID)
+        self.install.check()
+        self._on_installed()
+
+    def leave(self) -> None:
+        self._hide_key.enabled = False
+        manager = slicer.app.layoutManager()
+        if manager and manager.layout == LAYOUT_ID and self._layout_before is not None:
+            manager.setLayout(self._layout_before)
+
+    def close(self) -> None:
+        self._hide_key.enabled = False
+        self.groups.widget.deleteLater()
+        for part in (self.room, self.install, self.worker, self._batch_worker):
+            part.close()
+
+    def _on_installed(self) -> None:
+        # So that the first click does not wait for torch.
+        if not self.install.missing and not self.worker.process:
+            self.worker.submit("warm-up", lambda job, reply: None)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self._shown != self.room.current_result:
+            self._show(self.room.current_result)
+        self._input.refresh(not self.install.missing)
+        self._batch.refresh(not self.install.missing)
+        for section in (self._result, self._overlay, self._compare):
+            section.refresh()
+
+    def _show(self, result: StoredResult | None) -> None:
+        self._shown, dossier = result, result.dossier() if result else None
+        for section in (self._result, self._overlay, self._report, self.groups):
+            section.show(dossier)
+
+    def _jump_to_slice(self, view: str, position_mm: float) -> None:
+        if self._shown:
+            viewers.jump_to_slice(slicer.mrmlScene, self._shown, view, position_mm)

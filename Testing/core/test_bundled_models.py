@@ -1,0 +1,87 @@
+"""The bundled models, and the alignment under them, on simulated subjects that they have never seen."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from pet_alzheimer.classification import classify_prepared
+from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.networks.model import MODELS_FOLDER, bundled_model_file, load_model
+from pet_alzheimer.options import Options
+from pet_alzheimer.parallel import in_processes
+from pet_alzheimer.preparation import prepare
+from pet_alzheimer.quantify.references import USUAL_REFERENCE
+from pet_alzheimer.quantify.suvr import composite_suvr, sided_suvr
+from pet_alzheimer.simulate.subjects import simulate_subject
+from pet_alzheimer.space.aligned import on_template
+from pet_alzheimer.space.alignment import Alignment
+from pet_alzheimer.space.fit_checks import mean_distance_mm
+from pet_alzheimer.space.working_copy import working_copy
+from pet_alzheimer.tensors import CPU
+from pet_alzheimer_train.bundle.models import RECIPES
+from pet_alzheimer_train.metrics import figures_of
+
+FRESH = 300
+LABELS = np.arange(FRESH) % 3
+
+
+@pytest.fixture(scope="module", params=RECIPES)
+def fresh(request):
+    tracers = RECIPES[request.param][1]
+
+    def examine(number):
+        tracer = tracers[number // 3 % len(tracers)]
+        subject = simulate_subject(tracer, 1, number)
+        scan = prepare(subject.scan, Options(), CPU)
+        answer = classify_prepared(scan, load_model(bundled_model_file(tracer.kind), CPU), None, lambda: None)
+        at_true_pose = on_template(working_copy(subject.scan, CPU), Alignment(subject.template_to_scan, 1))
+        return {
+            "scores": list(answer.probabilities.values()),
+            "label": answer.label,
+            "unfamiliar": answer.oddity is not None,
+            "regions": np.log(sided_suvr(scan.aligned, USUAL_REFERENCE[tracer.kind])),
+            "off_mm": mean_distance_mm(scan.aligned.alignment.template_to_scan, subject.template_to_scan),
+            "suvr_error": composite_suvr(scan.aligned, tracer.kind) / composite_suvr(at_true_pose, tracer.kind) - 1,
+        }
+
+    rows = list(in_processes(examine, [(number,) for number in range(FRESH)], request.param))
+    return {"name": request.param} | {key: np.array([row[key] for row in rows]) for key in rows[0]}
+
+
+def test_the_network_keeps_up_with_a_linear_model_on_regional_uptake(fresh):
+    # Fitted to the very scans that it is scored on, with a penalty, which if anything flatters it.
+    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.03, max_iter=1000)).fit(fresh["regions"], LABELS)
+    network_auc = figures_of(fresh["scores"], LABELS, CLASSES)["auc"]
+    linear_auc = figures_of(linear.predict_proba(fresh["regions"]), LABELS, CLASSES)["auc"]
+    print(f"{fresh['name']}: network {network_auc:.3f}, linear {linear_auc:.3f}")
+    assert network_auc > linear_auc - 0.03
+
+
+def test_the_scores_are_calibrated(fresh):
+    scores, truth = fresh["scores"].ravel(), (LABELS[:, None] == np.arange(3)).ravel()
+    for fifth in np.array_split(np.argsort(scores), 5):
+        assert truth[fifth].mean() == pytest.approx(scores[fifth].mean(), abs=0.09)
+
+
+def test_every_class_that_the_tracer_can_tell_is_predicted_and_few_scans_are_indeterminate(fresh):
+    # Amyloid alone does not stage a person, so that model has little reason to say MCI.
+    classes, most = (CLASSES, 0.25) if fresh["name"] == "fdg" else (("NC", "AD"), 0.4)
+    assert all((fresh["label"] == name).mean() > 0.1 for name in classes)
+    assert (fresh["label"] == "indeterminate").mean() <= most
+    assert fresh["unfamiliar"].mean() <= 0.05
+
+
+def test_alignment_recovers_the_true_pose_and_suvr(fresh):
+    print(fresh["name"], np.percentile(fresh["off_mm"], [50, 100]), np.percentile(abs(fresh["suvr_error"]), 95))
+    assert fresh["off_mm"].max() < 3
+    assert np.mean(np.abs(fresh["suvr_error"]) < 0.015) >= 0.95
+
+
+def test_the_bundled_models_are_small_and_say_what_they_learned_from():
+    files = list(MODELS_FOLDER.iterdir())
+    assert len(files) == len(RECIPES) and sum(file.stat().st_size for file in files) < 16e6
+    for file in files:
+        card = load_model(file, CPU).card
+        assert "simulated" in card.trained_on and "not validated on patients" in card.notice

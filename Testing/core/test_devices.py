@@ -1,0 +1,67 @@
+"""Device handling, on torch's fake CUDA tensors, which object to any mixing of devices."""
+
+import numpy as np
+import pytest
+import torch
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+from pet_alzheimer import Refusal, classify, devices
+from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.explain.occluded_slices import occluded_features
+from pet_alzheimer.explain.occlusion import Cubes
+from pet_alzheimer.networks.network import Network
+from pet_alzheimer.networks.presets import design_named
+from pet_alzheimer.space.atlas import MNI_GRID
+from pet_alzheimer.space.sampling import blur, resample
+
+
+@pytest.fixture
+def listed_gpu(monkeypatch):
+    devices._cuda_problem.cache_clear()
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    yield
+    devices._cuda_problem.cache_clear()
+
+
+def test_a_gpu_that_is_listed_but_has_no_kernels_is_passed_over(listed_gpu, monkeypatch):
+    def no_kernels(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch, "ones", no_kernels)
+    assert devices.choose_device("auto").type == "cpu"
+    with pytest.raises(Refusal, match="no kernel image"):
+        devices.choose_device("cuda")
+
+
+def test_a_gpu_that_works_is_taken(listed_gpu, monkeypatch):
+    ones = torch.ones
+    monkeypatch.setattr(torch, "ones", lambda *shape, device: ones(*shape))
+    assert (devices.choose_device("auto").type, devices.choose_device("cpu").type) == ("cuda", "cpu")
+
+
+def test_sampling_stays_on_the_device():
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        volume, coarse = torch.empty(MNI_GRID.shape, device="cuda"), MNI_GRID.with_shape((20, 20, 20))
+        assert resample(volume, MNI_GRID, coarse).device.type == blur(volume, MNI_GRID, 8, coarse).device.type == "cuda"
+
+
+@pytest.mark.parametrize("architecture", ["cnn-bgru", "parallel-cnn"])
+def test_the_readers_and_their_occlusion_stay_on_the_device(architecture):
+    design = design_named(architecture, "compact")
+    cubes = Cubes.on(design.grid)
+    corners, changes = cubes.squares("axial", np.ones(design.grid.shape, bool))
+    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
+        with torch.device("cuda"):
+            network = Network(design, CLASSES, {"axial": design.groups("axial")}).eval()
+            volumes = torch.empty(2, *design.grid.shape)
+        reader = network.views[0].readers[0]
+        features = occluded_features(network, reader, volumes, corners, cubes.side, changes, lambda: None)
+        assert features.device.type == network.sequence(volumes, network.views[0]).device.type == "cuda"
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_cuda_gives_the_cpus_result(fdg, amyloid):
+    for subject in (fdg, amyloid):
+        cpu, cuda = (classify(subject.scan, device=device) for device in ("cpu", "cuda"))
+        assert cuda.probabilities == pytest.approx(cpu.probabilities, abs=1e-3)
+        np.testing.assert_allclose(cuda.heatmap, cpu.heatmap, atol=0.01 * np.abs(cpu.heatmap).max())

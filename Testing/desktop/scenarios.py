@@ -1,0 +1,223 @@
+"""Runs inside Slicer: `scenarios.py -- NAME FOLDER`. The folder holds the inputs, and gets the screenshots."""
+
+import faulthandler
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+
+import numpy as np
+import qt
+import slicer
+from driver import Driver
+
+
+def red_offset():
+    return slicer.app.layoutManager().sliceWidget("Red").sliceLogic().GetSliceOffset()
+
+
+def classified_sample():
+    user = Driver()
+    user.click(user.ui.sampleButton)
+    user.classify()
+    return user, user.ui
+
+
+def one_click(folder):
+    user, ui = classified_sample()
+    assert "resembles the AD group" in ui.leadLabel.text and "not validated on patients" in ui.noticeLabel.text
+    assert abs(ui.ncScore.value + ui.mciScore.value + ui.adScore.value - 100) <= 1 and ui.adScore.value > 50
+    assert ui.alignmentPicture.mapToGlobal(qt.QPoint()).y() < ui.leadLabel.mapToGlobal(qt.QPoint()).y()
+    assert [user.panel.groups.rows[view][1].count for view in ("axial", "sagittal", "coronal")] == [10, 10, 12]
+    heatmap, scan = (slicer.util.arrayFromVolume(each) for each in (user.overlay, user.room.scan))
+    assert heatmap.shape == scan.shape and scan.flat[heatmap.argmax()] > 0.3 * scan.max()
+    user.photograph(folder / "reading-room.png")
+    shown = slicer.app.layoutManager().sliceWidget("Red").sliceView().grab().toImage()
+    colours = [
+        qt.QColor(shown.pixel(x, y)) for x in range(0, shown.width() * 3 // 4, 4) for y in range(0, shown.height(), 4)
+    ]
+    assert sum(colour.red() > colour.blue() + 60 for colour in colours) > 40
+    assert ui.scanSelector.nodeCount() == 1 and "torch" not in sys.modules
+
+
+def inspecting(folder):
+    user, ui = classified_sample()
+    label, tiles = user.panel.groups.rows["axial"]
+    assert "weight" in label.text and any("not used" in tiles.item(row).text() for row in range(tiles.count))
+    offsets = []
+    for row in (2, 7):
+        user.click_in(tiles, tiles.visualItemRect(tiles.item(row)))
+        offsets.append(red_offset())
+    assert 60 < abs(offsets[1] - offsets[0]) < 90
+    assert (
+        "axial group 8" in user.panel.groups.rows["slices"][0].text and user.panel.groups.rows["slices"][1].count == 5
+    )
+
+    user.click_row(ui.regionTable, 0)
+    peak = [*slicer.util.getNode("Crosshair").GetCrosshairRAS(), 1]
+    to_voxel = slicer.vtk.vtkMatrix4x4()
+    user.overlay.GetRASToIJKMatrix(to_voxel)
+    heatmap = slicer.util.arrayFromVolume(user.overlay)
+    assert heatmap[tuple(round(each) for each in to_voxel.MultiplyPoint(peak)[2::-1])] > 0.5 * heatmap.max()
+
+    titles = [ui.layerBox.itemText(place) for place in range(ui.layerBox.count)]
+    assert titles == ["Evidence: AD", "Evidence: MCI", "Evidence: NC", "Not looked at"], titles
+    ui.layerBox.currentIndex = 3
+    assert "unseen" in user.overlay.GetName()
+    user.photograph(folder / "unseen.png")
+    ui.layerBox.currentIndex = 0
+    ui.opacitySlider.value = 40
+    assert user.room.overlay.opacity == 0.4
+    user.press(qt.Qt.Key_H)
+    assert user.overlay is None and not ui.overlayCheck.checked
+    user.photograph(folder / "hidden.png")
+    user.press(qt.Qt.Key_H)
+    assert user.overlay
+
+
+def amyloid(folder):
+    user = Driver()
+    ui = user.ui
+    slicer.util.loadVolume(str(folder / "amyloid.nii"))
+    user.classify()
+    assert "Name the tracer" in ui.problemLabel.text and not ui.findingsBox.visible
+    ui.tracerBox.currentText = "florbetaben"
+    user.classify()
+    assert ui.leadLabel.text.startswith("Amyloid positive") and not ui.problemLabel.visible
+    user.photograph(folder / "amyloid.png")
+    ui.layerBox.currentText = "Activation: dilated branch"
+    assert "activation-dilated" in user.overlay.GetName()
+    user.click(ui.sampleButton)
+    assert ui.tracerBox.currentIndex == 0 and not ui.findingsBox.visible and user.overlay is None
+
+
+def moving(folder):
+    user, ui = classified_sample()
+    before = user.room.result.record["suvr"]
+    user.click(ui.adjustButton)
+    shift = np.eye(4)
+    shift[:3, 3] = 9
+    slicer.util.updateTransformMatrixFromArray(user.room.scan.GetParentTransformNode(), shift)
+    assert (
+        "moved" in ui.staleLabel.text and not ui.findingsBox.visible and not ui.reportBox.visible and not user.overlay
+    )
+    user.photograph(folder / "moving.png")
+    user.classify(ui.restartButton)
+    assert abs(user.room.current_result.record["suvr"] - before) < 0.005 and user.overlay and not ui.staleLabel.visible
+
+
+def reporting(folder):
+    user = Driver()
+    ui = user.ui
+    for series in ("earlier", "later"):
+        slicer.util.loadVolume(str(next((folder / series).iterdir())), {"singleFile": False, "name": series})
+        user.classify()
+    assert "Müller, <b>Test</b>" in ui.headingLabel.text and "Brain AC" in ui.headingLabel.text, ui.headingLabel.text
+    ui.overlayBox.collapsed, ui.compareBox.collapsed, ui.reportBox.collapsed = True, False, False
+    ui.compareSelector.currentIndex = 1
+    assert ui.compareTable.visible and ui.compareTable.item(2, 0).text() == "AD score"
+    ui.readerEdit.text, ui.visualReadEdit.text, ui.impressionEdit.plainText = "The reader", "Abnormal", "As shown."
+    user.photograph(folder / "reporting.png")
+
+    assert slicer.util.saveScene(str(folder / "scene.mrb"))
+    slicer.mrmlScene.Clear()
+    assert not ui.findingsBox.visible
+    slicer.util.loadScene(str(folder / "scene.mrb"))
+    user.rest()
+    assert ui.scanSelector.currentNode().GetName() == "later" and user.overlay and ui.readerEdit.text == "The reader"
+
+    user.save_through_dialog(ui.saveHtmlButton, folder / "signed.html")
+    user.save_through_dialog(ui.saveDicomButton, folder / "signed.dcm")
+    ui.anonymousCheck.checked = True
+    user.click(ui.copyButton)
+    copied = slicer.app.clipboard().text()
+    assert "Impression: As shown." in copied and "Müller" not in copied and not ui.saveDicomButton.enabled
+    user.classify()
+    assert "Müller" in ui.headingLabel.text and ui.resultSelector.count == 2
+
+
+def batch(folder):
+    user = Driver()
+    ui = user.ui
+    ui.batchBox.collapsed = False
+    ui.batchScansEdit.currentPath, ui.batchOutEdit.currentPath = str(folder / "scans"), str(folder / "out")
+    user.click(ui.batchButton)
+    user.wait_until(lambda: ui.batchTable.rowCount > 0)
+    assert ui.batchTable.rowCount < 6
+    user.wait_until(lambda: ui.batchButton.enabled)
+    assert ui.batchTable.rowCount == 6 and "Done" in ui.batchStatus.text
+    user.click_row(ui.batchTable, 2)
+    user.wait_until(lambda: user.overlay)
+    assert ui.adScore.format == f"AD {ui.batchTable.item(2, 4).text()}"
+    ui.overlayBox.collapsed = True
+    user.photograph(folder / "batch.png")
+
+
+def interruptions(folder):
+    user = Driver()
+    ui = user.ui
+    user.click(ui.sampleButton)
+    user.click(ui.classifyButton)
+    user.click(ui.cancelButton)
+    assert ui.classifyButton.enabled and not ui.progressBar.visible
+
+    user.click(ui.classifyButton)
+    os.kill(user.panel.worker.process.process_id, signal.SIGTERM)
+    user.wait_until(lambda: not user.room.progress)
+    assert "worker process stopped" in ui.problemLabel.text and not user.room.result
+
+    user.click(ui.classifyButton)
+    slicer.mrmlScene.Clear()
+    assert not ui.progressBar.visible
+    user.click(ui.sampleButton)
+    user.classify()
+    assert user.overlay and len(user.room.results) == 1
+
+    # Slicer is closed in the middle of this one.
+    user.click(ui.classifyButton)
+    (folder / "worker.pid").write_text(str(user.panel.worker.process.process_id))
+
+
+def installing(folder):
+    sys.path.append(str(Path(__file__).parents[1]))
+    from PETAlzheimerLib import requirements
+    from support.wheels import offline_pip, write_wheel
+
+    requirements.FOR_CLASSIFYING += ("example-extra",)
+    os.environ.update(offline_pip(folder), PIP_TARGET=str(folder / "site"))
+    sys.path.append(str(folder / "site"))
+    user = Driver()
+    ui = user.ui
+    user.click(ui.sampleButton)
+    assert "example-extra" in ui.installLabel.text and not ui.classifyButton.enabled and not user.panel.worker.process
+    user.photograph(folder / "install.png")
+
+    user.click(ui.installButton)
+    assert ui.installProgress.visible
+    user.wait_until(lambda: ui.installButton.enabled)
+    assert "did not finish" in ui.installStatus.text and "example-extra" in ui.installStatus.text
+
+    write_wheel(folder, "example_extra", "1")
+    user.click(ui.installButton)
+    user.wait_until(lambda: not ui.installBox.visible)
+    user.classify()
+    assert user.overlay
+
+
+def self_test(folder):
+    slicer.selfTests["PETAlzheimer"]()
+    assert hasattr(slicer.modules, "petalzheimertrain")
+
+
+if __name__ == "__main__":
+    # A dialog would wait for ever.
+    slicer.util.errorDisplay = lambda text: print(f"Traceback: the panel showed an error: {text}")
+    faulthandler.dump_traceback_later(float(os.environ.get("SCENARIO_SECONDS", 150)), file=Path(sys.argv[2], "stuck.txt").open("w"), exit=True)
+    try:
+        globals()[sys.argv[1]](Path(sys.argv[2]))
+    except BaseException:
+        traceback.print_exc()
+        sys.exit(1)
+    print("scenario passed")
+    sys.exit(0)

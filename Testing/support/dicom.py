@@ -1,0 +1,59 @@
+"""Writes scans as DICOM series."""
+
+import numpy as np
+import pydicom
+from pydicom.uid import ExplicitVRLittleEndian, PositronEmissionTomographyImageStorage, generate_uid
+
+PATIENT = {"PatientName": "Müller^<b>Test</b>", "PatientID": "ID-4711", "PatientBirthDate": "19500102"}
+FILE_FORMAT = {"write_like_original": False} if pydicom.__version__ < "3" else {"enforce_file_format": True}
+
+
+def write_series(scan, folder, tracer="Fluorodeoxyglucose", injected="093000", **attributes):
+    """Each slice has its own slope, the first a whole number, and the file names do not follow the slices' order."""
+    folder.mkdir(parents=True, exist_ok=True)
+    to_lps = np.diag([-1, -1, 1, 1]) @ scan.voxel_to_ras
+    spacing = np.linalg.norm(to_lps[:3, :3], axis=0)
+    drug = pydicom.Dataset()
+    drug.Radiopharmaceutical, drug.RadiopharmaceuticalStartTime = tracer, injected
+    shared = {
+        "SpecificCharacterSet": "ISO_IR 192",
+        "SOPClassUID": PositronEmissionTomographyImageStorage,
+        "StudyInstanceUID": generate_uid(),
+        "SeriesInstanceUID": generate_uid(),
+        "Modality": "PT",
+        "SeriesDescription": "Brain AC",
+        "StudyDate": "20260304",
+        "AcquisitionTime": "101500",
+        "PatientAge": "076Y",
+        "CorrectedImage": ["DECY", "ATTN"],
+        "RadiopharmaceuticalInformationSequence": [drug],
+        "ImageOrientationPatient": _decimals((to_lps[:3, :2] / spacing[:2]).T.ravel()),
+        "PixelSpacing": _decimals(spacing[1::-1]),
+        "Columns": scan.voxels.shape[0],
+        "Rows": scan.voxels.shape[1],
+        "SamplesPerPixel": 1,
+        "PhotometricInterpretation": "MONOCHROME2",
+        "BitsAllocated": 16,
+        "BitsStored": 16,
+        "HighBit": 15,
+        "PixelRepresentation": 1,
+        "RescaleIntercept": 0,
+        **PATIENT,
+        **attributes,
+    }
+    for k, name in enumerate(np.random.default_rng(0).permutation(scan.voxels.shape[2])):
+        plane = scan.voxels[:, :, k].T
+        slope = float(f"{max(1e-3, plane.max() / 32000):.6g}") if k else 1
+        image = pydicom.Dataset()
+        image.update(shared)
+        image.SOPInstanceUID, image.RescaleSlope, image.InstanceNumber = generate_uid(), slope, k + 1
+        image.ImagePositionPatient = _decimals((to_lps @ [0, 0, k, 1])[:3])
+        image.PixelData = np.round(plane / slope).astype("<i2").tobytes()
+        image.file_meta = pydicom.dataset.FileMetaDataset()
+        image.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+        pydicom.dcmwrite(folder / f"IM{name:04d}", image, **FILE_FORMAT)
+    return folder
+
+
+def _decimals(values):
+    return [f"{value:.6f}" for value in values]
