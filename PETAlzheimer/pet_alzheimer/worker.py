@@ -10,6 +10,7 @@ import dataclasses
 import json
 import logging
 import os
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -45,9 +46,16 @@ def main() -> int:
     # Whatever a library prints must not reach the replies.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    with contextlib.suppress(BrokenPipeError), replies:
-        for line in sys.stdin.buffer:
-            serve(json.loads(line), lambda reply: print(json.dumps(reply), file=replies))
+    folders = []
+    for job in map(json.loads, sys.stdin.buffer):
+        folders.append(job["folder"])
+        with contextlib.suppress(BrokenPipeError):
+            serve(job, lambda reply: print(json.dumps(reply), file=replies))
+    # Had Slicer crashed, a patient's scan would be left in them.
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+    with contextlib.suppress(BrokenPipeError):
+        replies.close()
     return 0
 
 

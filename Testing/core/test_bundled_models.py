@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -22,6 +23,7 @@ from pet_alzheimer.space.working_copy import working_copy
 from pet_alzheimer.tensors import CPU
 from pet_alzheimer_train.bundle.models import RECIPES
 from pet_alzheimer_train.metrics import figures_of
+from pet_alzheimer_train.training import LINEAR, NETWORK
 
 FRESH = 300
 LABELS = np.arange(FRESH) % 3
@@ -51,10 +53,10 @@ def fresh(request):
 
 
 def test_the_network_keeps_up_with_a_linear_model_on_regional_uptake(fresh):
-    # Fitted to the very scans that it is scored on, with a penalty, which if anything flatters it.
-    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.03, max_iter=1000)).fit(fresh["regions"], LABELS)
+    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+    out_of_fold = cross_val_predict(linear, fresh["regions"], LABELS, cv=20, method="predict_proba")
     network_auc = figures_of(fresh["scores"], LABELS, CLASSES)["auc"]
-    linear_auc = figures_of(linear.predict_proba(fresh["regions"]), LABELS, CLASSES)["auc"]
+    linear_auc = figures_of(out_of_fold, LABELS, CLASSES)["auc"]
     print(f"{fresh['name']}: network {network_auc:.3f}, linear {linear_auc:.3f}")
     assert network_auc > linear_auc - 0.03
 
@@ -85,3 +87,5 @@ def test_the_bundled_models_are_small_and_say_what_they_learned_from():
     for file in files:
         card = load_model(file, CPU).card
         assert "simulated" in card.trained_on and "not validated on patients" in card.notice
+        # Here the linear model had all of the network's training subjects.
+        assert card.figures["scores"][NETWORK]["auc"] > card.figures["scores"][LINEAR]["auc"] - 0.03

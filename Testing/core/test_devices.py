@@ -23,6 +23,18 @@ def listed_gpu(monkeypatch):
     devices._cuda_problem.cache_clear()
 
 
+@pytest.fixture
+def fake_device():
+    """A CPU-only torch cannot index a fake CUDA tensor. There, `meta` is the other device."""
+    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
+        yield "cuda" if torch.backends.cuda.is_built() else "meta"
+
+
+def test_mixing_devices_is_noticed(fake_device):
+    with pytest.raises(RuntimeError, match="device"):
+        torch.empty(2, device=fake_device) + torch.empty(2)
+
+
 def test_a_gpu_that_is_listed_but_has_no_kernels_is_passed_over(listed_gpu, monkeypatch):
     def no_kernels(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available")
@@ -39,24 +51,24 @@ def test_a_gpu_that_works_is_taken(listed_gpu, monkeypatch):
     assert (devices.choose_device("auto").type, devices.choose_device("cpu").type) == ("cuda", "cpu")
 
 
-def test_sampling_stays_on_the_device():
-    with FakeTensorMode(allow_non_fake_inputs=True):
-        volume, coarse = torch.empty(MNI_GRID.shape, device="cuda"), MNI_GRID.with_shape((20, 20, 20))
-        assert resample(volume, MNI_GRID, coarse).device.type == blur(volume, MNI_GRID, 8, coarse).device.type == "cuda"
+def test_sampling_stays_on_the_device(fake_device):
+    volume, coarse = torch.empty(MNI_GRID.shape, device=fake_device), MNI_GRID.with_shape((20, 20, 20))
+    assert (
+        resample(volume, MNI_GRID, coarse).device.type == blur(volume, MNI_GRID, 8, coarse).device.type == fake_device
+    )
 
 
 @pytest.mark.parametrize("architecture", ["cnn-bgru", "parallel-cnn"])
-def test_the_readers_and_their_occlusion_stay_on_the_device(architecture):
+def test_the_readers_and_their_occlusion_stay_on_the_device(fake_device, architecture):
     design = design_named(architecture, "compact")
     cubes = Cubes.on(design.grid)
     corners, changes = cubes.squares("axial", np.ones(design.grid.shape, bool))
-    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
-        with torch.device("cuda"):
-            network = Network(design, CLASSES, {"axial": design.groups("axial")}).eval()
-            volumes = torch.empty(2, *design.grid.shape)
-        reader = network.views[0].readers[0]
-        features = occluded_features(network, reader, volumes, corners, cubes.side, changes, lambda: None)
-        assert features.device.type == network.sequence(volumes, network.views[0]).device.type == "cuda"
+    with torch.device(fake_device):
+        network = Network(design, CLASSES, {"axial": design.groups("axial")}).eval()
+        volumes = torch.empty(2, *design.grid.shape)
+    reader = network.views[0].readers[0]
+    features = occluded_features(network, reader, volumes, corners, cubes.side, changes, lambda: None)
+    assert features.device.type == network.sequence(volumes, network.views[0]).device.type == fake_device
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

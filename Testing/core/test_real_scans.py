@@ -123,12 +123,12 @@ def test_a_fit_that_takes_scalp_for_cortex_is_refused_although_it_scores_well(ch
     right = alignment.align(patient)
     swollen = right.template_to_scan @ affine(1.2 * np.eye(3), -0.2 * np.array(BRAIN_CENTRE_MM))
     free = alignment._Level(6, 6, margin_mm=14, stiffness=0.05, brightness_weight=0, by_lobe=True, steps=20)
-    monkeypatch.setattr(alignment, "_SEARCH", free)
-    monkeypatch.setattr(alignment, "_REFINEMENTS", (free,))
+    for level in ("_SEARCH", "_MIDDLE", "_BY_INTERIOR", "_BY_SURFACE"):
+        monkeypatch.setattr(alignment, level, free)
     monkeypatch.setattr(fit_checks, "SCALE_RANGE", (0, 9))
     wrong = alignment.align(patient, swollen)
 
-    assert wrong.scales.min() > 1 and wrong.explained > fit_checks.LEAST_EXPLAINED + 0.15
+    assert (wrong.scales > 1.1 * right.scales).all() and wrong.explained > fit_checks.LEAST_EXPLAINED + 0.15
     fit_checks.check_fit(on_template(patient, right))
     with pytest.raises(Refusal, match="skull and scalp"):
         fit_checks.check_fit(on_template(patient, wrong))

@@ -213,7 +213,8 @@ def self_test(folder):
 if __name__ == "__main__":
     # A dialog would wait for ever.
     slicer.util.errorDisplay = lambda text: print(f"Traceback: the panel showed an error: {text}")
-    faulthandler.dump_traceback_later(float(os.environ.get("SCENARIO_SECONDS", 150)), file=Path(sys.argv[2], "stuck.txt").open("w"), exit=True)
+    stuck = os.open(Path(sys.argv[2], "stuck.txt"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    faulthandler.dump_traceback_later(float(os.environ.get("SCENARIO_SECONDS", 150)), file=stuck, exit=True)
     try:
         globals()[sys.argv[1]](Path(sys.argv[2]))
     except BaseException:

@@ -1,6 +1,7 @@
 """Installing, into a scratch environment and from wheels in a folder."""
 
 import os
+import shutil
 import subprocess
 import venv
 from pathlib import Path
@@ -14,7 +15,7 @@ from support.wheels import offline_pip, write_wheel
 @pytest.fixture
 def install(tmp_path, repository):
     venv.create(tmp_path / "slicer", with_pip=True)
-    python = next(tmp_path.glob("slicer/*/python*"))
+    python = shutil.which("python", path=tmp_path / "slicer" / ("Scripts" if os.name == "nt" else "bin"))
     (tmp_path / "shipped").mkdir()
     (tmp_path / "shipped/packaging").symlink_to(Path(packaging.__file__).parent)
     environment = os.environ | offline_pip(tmp_path) | {"PYTHONPATH": str(tmp_path / "shipped")}

@@ -57,8 +57,10 @@ def warp_above(volume: Node) -> Node | None:
 
 
 def has_voxels(volume: Node) -> bool:
+    """One number for each voxel, which is not so of a colour image, nor halfway through a change of size."""
     image = volume.GetImageData()
-    return bool(image and image.GetPointData().GetScalars() and image.GetNumberOfScalarComponents() == 1)
+    values = image and image.GetPointData().GetScalars()
+    return bool(values and 0 < values.GetNumberOfValues() == image.GetNumberOfPoints())
 
 
 def checksum(volume: Node) -> str:

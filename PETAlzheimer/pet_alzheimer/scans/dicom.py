@@ -81,7 +81,8 @@ def _stacked(series: Series) -> tuple[Series, np.ndarray]:
 
 def _activity(image: pydicom.FileDataset) -> np.ndarray:
     """Each slice has a slope of its own."""
-    if image.file_meta.TransferSyntaxUID.is_compressed:
+    syntax = image.file_meta.TransferSyntaxUID
+    if syntax.is_compressed and syntax != pydicom.uid.RLELossless:
         import SimpleITK  # It brings the JPEG decoders that pydicom lacks, and applies the slope itself.
 
         return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(image.filename, SimpleITK.sitkFloat32, "GDCMImageIO"))[0]

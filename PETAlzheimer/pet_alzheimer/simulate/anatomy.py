@@ -7,10 +7,11 @@ import numpy as np
 import torch
 
 from ..space.atlas import MNI_GRID, load_atlas
-from ..space.grid import Grid
-from ..space.sampling import blur
+from ..space.grid import Grid, affine, transform
+from ..space.masks import brain_tissue
+from ..space.sampling import blur, ras_to_unit, sample
 from ..space.tissue_model import ventricle_widening
-from ..tensors import to_tensor
+from ..tensors import to_array, to_tensor
 from .disease import by_parcel, regional_noise
 from .uptake import Uptake
 
@@ -25,6 +26,7 @@ class Anatomy:
     grey_left: np.ndarray  # (parcels, 2): the share of grey matter that has not turned to fluid
     skull_mm: float
     warp_mm: torch.Tensor  # (3, *WARP_GRID.shape): from a place in this head to its place in the atlas
+    template_to_head: np.ndarray  # the affine that the warp's random part comes closest to
 
 
 def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
@@ -35,7 +37,12 @@ def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
     lost = (0.14 * age * _AGEING + atrophy * _ALZHEIMER) * regional_noise(random, 0.3)
     widening_mm = min(9, (5 * age + 7 * atrophy) * random.lognormal(0, 0.4))
     folds = torch.stack([smooth_noise(random, 30, WARP_GRID) for _ in range(3)]) * random.uniform(0.5, 1.8)
-    return Anatomy(np.clip(1 - lost, 0.4, 1), random.uniform(4, 10), folds + widening_mm * _towards_ventricles())
+    return Anatomy(
+        np.clip(1 - lost, 0.4, 1),
+        random.uniform(4, 10),
+        folds + widening_mm * _towards_ventricles(),
+        _affine_part(folds),
+    )
 
 
 def paint(anatomy: Anatomy, uptake: Uptake, random: np.random.Generator) -> torch.Tensor:
@@ -65,6 +72,13 @@ def smooth_noise(random: np.random.Generator, fwhm_mm: float, grid: Grid) -> tor
     coarse = grid.with_shape(tuple(np.ceil(2 * grid.spacing_mm * grid.shape / fwhm_mm).astype(int).tolist()))
     field = blur(to_tensor(random.standard_normal(coarse.shape)), coarse, fwhm_mm, grid)
     return field / field[::4, ::4, ::4].square().mean().sqrt()
+
+
+def _affine_part(warp_mm: torch.Tensor) -> np.ndarray:
+    in_head = MNI_GRID.position_mm(brain_tissue().indices[::100])
+    in_atlas = in_head + to_array(sample(warp_mm, to_tensor(transform(ras_to_unit(WARP_GRID), in_head)))).T
+    fit = np.linalg.lstsq(np.column_stack([in_atlas, np.ones(len(in_atlas))]), in_head, rcond=None)[0]
+    return affine(fit[:3].T, fit[3])
 
 
 def _by_voxel(by_parcel_and_side: np.ndarray) -> torch.Tensor:

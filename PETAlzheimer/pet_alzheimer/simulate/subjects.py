@@ -34,7 +34,9 @@ def simulate_subject(tracer: Tracer, seed: int, number: int) -> SimulatedSubject
         uptake = draw_amyloid_uptake(tracer, diagnosis, random)
     voxels = acquire(paint(anatomy, uptake, random), anatomy, session, uptake.noise, random)
     scan = Scan(voxels, session.grid.voxel_to_ras, Acquisition(tracer.name, simulated=True))
-    return SimulatedSubject(f"sim{seed}-{number:04d}", diagnosis, scan, session.template_to_scan)
+    return SimulatedSubject(
+        f"sim{seed}-{number:04d}", diagnosis, scan, session.template_to_scan @ anatomy.template_to_head
+    )
 
 
 def diagnosis_of(number: int) -> str:

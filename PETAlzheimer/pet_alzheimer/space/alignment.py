@@ -4,14 +4,15 @@ Gauss-Newton moves the template until the scan is best explained as a mix of tis
 every step, so no PET template is needed and any tracer fits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
 from ..tensors import to_array, to_tensor
-from .atlas import BRAIN_CENTRE_MM
+from .atlas import BRAIN_CENTRE_MM, MNI_GRID
 from .grid import Grid, affine, rotation, transform
+from .masks import Mask, atlas_mask, deep_white_matter
 from .sampling import blur, ras_to_unit, sample
 from .tissue_model import TissueModel, tissue_model
 from .working_copy import WorkingCopy
@@ -35,12 +36,12 @@ class _Level:
 
 
 # The edge between a hot scalp and the air has variance to offer, so a free fit swells until it takes scalp for
-# cortex. Until the brain is found, the size is held and brightness counts; the last level hardly sees the scalp.
+# cortex. Until the brain is found, the size is held and brightness counts.
 _SEARCH = _Level(10, 12, margin_mm=12, stiffness=100, brightness_weight=0.1, by_lobe=False, steps=10)
-_REFINEMENTS = (
-    _Level(7, 8, margin_mm=10, stiffness=1, brightness_weight=0.1, by_lobe=True, steps=8),
-    _Level(4, 3, margin_mm=3.5, stiffness=0.01, brightness_weight=0, by_lobe=True, steps=15),
-)
+_MIDDLE = _Level(7, 8, margin_mm=10, stiffness=1, brightness_weight=0.1, by_lobe=True, steps=8)
+# The last level goes by the white matter and hardly sees the scalp; or, where grey is brighter, by the cortex's edge.
+_BY_INTERIOR = _Level(4, 3, margin_mm=3.5, stiffness=0.01, brightness_weight=0, by_lobe=True, steps=15)
+_BY_SURFACE = replace(_BY_INTERIOR, margin_mm=16, brightness_weight=0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +68,23 @@ def align(scan: WorkingCopy, start: np.ndarray | None = None) -> Alignment:
     starts = _starts(to_array(coarse), grid) if start is None else (start @ centred_to_template)[None]
     poses, explained = _fit(_with_gradient(coarse, grid), starts, _SEARCH)
     best = poses[explained.argmax()][None]
-    for level in _REFINEMENTS:
-        best, explained = _fit(_with_gradient(*_thinned(scan.volume, scan.grid, level)), best, level)
+    best, _ = _fit(_with_gradient(*_thinned(scan.volume, scan.grid, _MIDDLE)), best, _MIDDLE)
+    fine = _with_gradient(*_thinned(scan.volume, scan.grid, _BY_INTERIOR))
+    if _is_grey_brighter_than_white(fine, best[0] @ np.linalg.inv(centred_to_template)):
+        best, _ = _fit(fine, best, _BY_SURFACE)
+        # Every scan's share is measured in the same way.
+        _, explained = _fit(fine, best, replace(_BY_INTERIOR, steps=1))
+    else:
+        best, explained = _fit(fine, best, _BY_INTERIOR)
     return Alignment(best[0] @ np.linalg.inv(centred_to_template), float(explained[0]))
+
+
+def _is_grey_brighter_than_white(image: _Image, template_to_scan: np.ndarray) -> bool:
+    def mean(mask: Mask) -> float:
+        points = transform(image.ras_to_unit @ template_to_scan, MNI_GRID.position_mm(mask.indices[::50]))
+        return float(sample(image.channels[:1], to_tensor(points, image.channels.device), "border").mean())
+
+    return mean(deep_white_matter()) < mean(atlas_mask("cerebellar_grey")) * 1.1
 
 
 def _thinned(volume: torch.Tensor, grid: Grid, level: _Level) -> tuple[torch.Tensor, Grid]:

@@ -31,7 +31,7 @@ class Atlas:
     centiloid_cortex: np.ndarray
     whole_cerebellum: np.ndarray
     cerebellar_grey: np.ndarray
-    pons: np.ndarray
+    pons: np.ndarray  # its core
     outside_brain_mm: np.ndarray
     inside_brain_mm: np.ndarray
     outside_ventricles_mm: np.ndarray

@@ -18,6 +18,7 @@ MOST_OFF_IF_ALIGNED_MM = 8
 
 # No head that lies the wrong way round has been seen to fit this well.
 _SURELY_UPRIGHT = 0.78
+_SURELY_A_BRAIN = 0.65
 _WRONG_WAYS = {"front to back": [1], "upside down": [2], "upside down and front to back": [1, 2]}
 
 
@@ -26,7 +27,7 @@ def check_orientation(scan: WorkingCopy, alignment: Alignment) -> None:
         return
     fits = {way: align(WorkingCopy(scan.volume.flip(axes), scan.grid)).explained for way, axes in _WRONG_WAYS.items()}
     way = max(fits, key=fits.__getitem__)
-    if fits[way] > max(alignment.explained + 0.05, LEAST_EXPLAINED):
+    if fits[way] > max(alignment.explained + 0.1, _SURELY_A_BRAIN):
         raise Refusal(f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header.")
 
 

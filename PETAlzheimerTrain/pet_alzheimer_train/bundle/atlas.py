@@ -34,6 +34,7 @@ CENTILOID_NAMES = {
 }
 TEMPORAL_GYRI = ("superior temporal", "middle temporal", "inferior temporal", "fusiform")
 TEMPORAL_POLE_FROM_Y_MM = -4
+PONS_CORE_DEPTH_MM = 5
 VENTRICLES = ("lateral ventricle", "inferior lateral ventricle", "third ventricle")
 
 # Every second voxel of this grid is a voxel of the atlas.
@@ -71,6 +72,8 @@ def derive(sources: Path) -> dict[str, np.ndarray]:
     masks = {name: read(CENTILOID.format(file)) > 0.5 for name, file in CENTILOID_NAMES.items()}
     to_spm = _template_to_spm(masks, fractions["grey"])
     fractions |= {name: ndimage.affine_transform(mask, to_spm, output=float, order=1) for name, mask in masks.items()}
+    # The whole region's edge lies on steep slopes of uptake, where half a millimetre moves the mean by 1%.
+    fractions["pons"] = ndimage.distance_transform_edt(fractions["pons"] > 0.5) > PONS_CORE_DEPTH_MM
     distances = {
         "outside_brain_mm": outside_brain_mm,
         "inside_brain_mm": ndimage.distance_transform_edt(brain),

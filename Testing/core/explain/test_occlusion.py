@@ -63,8 +63,8 @@ def test_the_fast_heatmap_of_each_bundled_model_equals_plain_occlusion(request, 
 
 def test_it_also_holds_with_a_cnn_for_each_group_and_cropped_slices():
     torch.manual_seed(0)
-    small = {"grid": Grid.centred((47, 56, 50), 1.5, (0, 0, 0)), "crop": 44, "dense_widths": (16, 8), "hidden": 8}
-    design = dataclasses.replace(cnn_bgru.PAPER, group_counts=(5, 5, 5), **small)
+    small = {"grid": Grid.centred((55, 60, 57), 1.0, (0, 0, 0)), "crop": 52, "dense_widths": (16, 8), "hidden": 8}
+    design = dataclasses.replace(cnn_bgru.PAPER, group_counts=(6, 6, 6), **small)
     network = Network(design, CLASSES, {view: design.groups(view)[::2] for view in VIEW_AXES}).eval()
     network.control_mean, volume = 30 * torch.rand(2, *design.grid.shape)
     fast = occlusion_maps(network, volume, np.ones(design.grid.shape, bool))

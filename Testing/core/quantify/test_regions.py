@@ -52,7 +52,7 @@ def test_quantify_measures_the_users_masks_and_its_aligned_image_measures_the_sa
     with (tmp_path / "out/regions.csv").open() as table:
         suvr = {row["region"]: float(row["suvr"]) for row in csv.DictReader(table)}
     assert suvr["cortex"] == pytest.approx(suvr["Centiloid cortex"], rel=1e-3)
-    assert suvr["mine 7"] == pytest.approx(suvr["cortex"], rel=0.01) and suvr["mine 3"] > 1.2
+    assert suvr["mine 7"] == pytest.approx(suvr["cortex"], rel=0.01) and 1.1 < suvr["mine 3"] != suvr["mine 7"]
     aligned = nibabel.load(tmp_path / "out/scan/aligned.nii.gz")
     assert measure_only(aligned, "fbb", aligned=True).suvr == pytest.approx(suvr["cortex"], rel=1e-3)
 

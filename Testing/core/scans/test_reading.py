@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 
 import nibabel
@@ -6,6 +7,7 @@ import numpy as np
 import pydicom
 import pytest
 import SimpleITK
+from PIL import Image
 
 from pet_alzheimer import Refusal
 from pet_alzheimer.scans.finding import find_scans
@@ -46,10 +48,21 @@ def test_a_dicom_series_is_stacked_by_position_with_each_slices_slope(small, tmp
     assert_same(read_scan(tmp_path), small, tolerance=0.15)
 
 
-def test_a_compressed_series_is_read(small, tmp_path):
+def test_a_run_length_encoded_series_is_read(small, tmp_path):
     for file in write_series(small, tmp_path).iterdir():
         image = pydicom.dcmread(file)
         image.compress(pydicom.uid.RLELossless)
+        image.save_as(file)
+    assert_same(read_scan(tmp_path), small, tolerance=0.15)
+
+
+def test_a_jpeg_compressed_series_is_read(small, tmp_path):
+    for file in write_series(small, tmp_path).iterdir():
+        image, encoded = pydicom.dcmread(file), io.BytesIO()
+        Image.fromarray(image.pixel_array.astype(np.uint16)).save(encoded, "JPEG2000", no_jp2=True)
+        image.PixelData, image.PixelRepresentation = pydicom.encaps.encapsulate([encoded.getvalue()]), 0
+        image["PixelData"].is_undefined_length, image["PixelData"].VR = True, "OB"
+        image.file_meta.TransferSyntaxUID = pydicom.uid.JPEG2000Lossless
         image.save_as(file)
     assert_same(read_scan(tmp_path), small, tolerance=0.15)
 
