@@ -28,7 +28,7 @@ class ReadingRoom:
         self._watched: WatchedScan | None = None
         self._job: Job | None = None
         self._scale: tuple[StoredResult, ReadingScale] | None = None
-        self._drawing = False
+        self._drawing = self._has_imported = False
         self._guide: np.ndarray | None = None  # where the outline waits while the user moves the scan onto it
         self.result: StoredResult | None = None
         self.anatomy: Node | None = None
@@ -39,7 +39,9 @@ class ReadingRoom:
         self._observers.addObserver(scene, scene.NodeRemovedEvent, self._on_node_removed)
         self._observers.addObserver(scene, scene.NodeAddedEvent, self._watch_viewers)
         self._observers.addObserver(scene, scene.StartCloseEvent, lambda *_: self.choose_scan(None))
-        self._observers.addObserver(scene, scene.EndImportEvent, self._on_import)
+        self._observers.addObserver(scene, scene.EndImportEvent, self._note_import)
+        # After Slicer's selectors have refilled themselves.
+        self._observers.addObserver(scene, scene.EndBatchProcessEvent, self._on_batch_ended, priority=-10)
         self._watch_viewers()
 
     @property
@@ -238,9 +240,18 @@ class ReadingRoom:
         if self.result and self.result not in self.results:
             self.choose_result(next(reversed(self.results), None))
 
-    def _on_import(self, *_: object) -> None:
+    def _note_import(self, *_: object) -> None:
+        self._has_imported = True
+
+    def _on_batch_ended(self, *_: object) -> None:
+        if not self._has_imported:
+            self.follow_viewers()
+            return self._redraw()
+        self._has_imported = False
         self.choose_scan(None)
         latest = next((each for each in reversed(stored_results(self._scene)) if each.scan), None)
         self.choose_scan(latest and latest.scan)
+        self.follow_viewers()
         if has_newer_results(self._scene):
             self._finish("This scene holds results that need a newer PETAlzheimer. They are kept, but not shown.")
+        return None

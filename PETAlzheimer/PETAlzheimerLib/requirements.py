@@ -4,7 +4,7 @@ import importlib
 import os
 import subprocess
 import sys
-import tempfile
+import sysconfig
 import threading
 from collections.abc import Sequence
 from importlib import metadata
@@ -17,6 +17,8 @@ FOR_TRAINING = (*FOR_CLASSIFYING, "scikit-learn>=1.4", "joblib>=1.3", "tqdm>=4.6
 
 # Set by a parent that keeps stdin open for as long as it wants the installation.
 STOPS_WITH_STDIN = "PET_ALZHEIMER_STOPS_WITH_STDIN"
+# What was installed before. The file is there for as long as an installation is unfinished.
+_PINS = Path(sysconfig.get_path("purelib"), "petalzheimer-installing.txt")
 
 
 def needed_by(command: str) -> Sequence[str]:
@@ -32,19 +34,20 @@ def missing(requirements: Sequence[str]) -> list[str]:
 
 
 def install(requirements: Sequence[str]) -> int:
-    """Every package that is installed keeps its version. Gives pip's exit code."""
-    present = [each for each in metadata.distributions() if each.name]
-    pins = {each.name: f"{each.name}=={each.version}" for each in reversed(present)}
-    half_installed = [pins[each.name] for each in present if _is_half_installed(each)]
-    if half_installed and (code := _pip("--ignore-installed", "--no-deps", *half_installed)):
-        return code
+    """Every package that was there before keeps its version. Gives pip's exit code."""
     if not requirements:
         print("Nothing is missing.")
         return 0
-    with tempfile.TemporaryDirectory() as folder:
-        constraints = Path(folder, "constraints.txt")
-        constraints.write_text("\n".join(pins.values()), encoding="utf-8")
-        return _pip("--constraint", str(constraints), *requirements)
+    present = [each for each in metadata.distributions() if each.name]
+    half_installed = [_pin(each) for each in present if _is_half_installed(each)]
+    if half_installed and (code := _pip("--ignore-installed", "--no-deps", *half_installed)):
+        return code
+    # Of two copies of a package, the first on the path is the one in use.
+    _PINS.write_text("\n".join({each.name: _pin(each) for each in reversed(present)}.values()), encoding="utf-8")
+    code = _pip("--constraint", str(_PINS), *requirements)
+    if code == 0:
+        _PINS.unlink()
+    return code
 
 
 def _is_met(requirement: Requirement) -> bool:
@@ -54,7 +57,13 @@ def _is_met(requirement: Requirement) -> bool:
 
 def _is_half_installed(distribution: metadata.Distribution) -> bool:
     """pip unpacks a wheel first, and names itself the installer last."""
-    return distribution.read_text("WHEEL") is not None and distribution.read_text("INSTALLER") is None
+    if not _PINS.exists() or distribution.read_text("INSTALLER") is not None:
+        return False
+    return _pin(distribution) not in _PINS.read_text(encoding="utf-8").splitlines()
+
+
+def _pin(distribution: metadata.Distribution) -> str:
+    return f"{distribution.name}=={distribution.version}"
 
 
 def _pip(*arguments: str) -> int:

@@ -20,7 +20,7 @@ def test_an_amyloid_scan_is_asked_for_its_tracer(scenario, amyloid, tmp_path):
 
 def test_two_visits_are_compared_signed_saved_reopened_and_reported(scenario, tmp_path):
     for series, number in [("earlier", 0), ("later", 2)]:
-        write_series(stored_as(subject("fdg", number).scan, "LPS"), tmp_path / series)
+        write_series(stored_as(subject("fdg", number).scan, "LPS"), tmp_path / series, shuffled=False)
     scenario("reporting")
     assert all(words in (tmp_path / "signed.html").read_text(encoding="utf-8") for words in ("ID-4711", "The reader"))
     assert "Reader: The reader" in pydicom.dcmread(tmp_path / "signed.dcm").ImageComments

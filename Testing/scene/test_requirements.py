@@ -39,9 +39,13 @@ def test_slicers_own_packages_stay_and_a_broken_installation_is_repaired(install
     assert install("install", "example_new").returncode == 0
     assert installed() == ["example_new-1.dist-info", "example_own-1.dist-info"]
 
+    # As if pip had been stopped while it unpacked the new package. Slicer's own need not name an installer.
     (module,) = tmp_path.glob("slicer/lib/**/example_new.py")
     module.unlink()
-    (module.parent / "example_new-1.dist-info/INSTALLER").unlink()
+    for name in ("new", "own"):
+        (module.parent / f"example_{name}-1.dist-info/INSTALLER").unlink()
+    (module.parent / "petalzheimer-installing.txt").write_text("example_own==1")
+    (tmp_path / "example_own-1-py3-none-any.whl").unlink()
     assert install("install", "example_new").returncode == 0 and module.exists()
 
     refused = install("classify", "scan.nii", "--out", "out")

@@ -8,8 +8,8 @@ PATIENT = {"PatientName": "Müller^<b>Test</b>", "PatientID": "ID-4711", "Patien
 FILE_FORMAT = {"write_like_original": False} if pydicom.__version__ < "3" else {"enforce_file_format": True}
 
 
-def write_series(scan, folder, tracer="Fluorodeoxyglucose", injected="093000", **attributes):
-    """Each slice has its own slope, the first a whole number, and the file names do not follow the slices' order."""
+def write_series(scan, folder, tracer="Fluorodeoxyglucose", injected="093000", shuffled=True, **attributes):
+    """Each slice has its own slope, the first a whole number, and `shuffled` file names are out of order."""
     folder.mkdir(parents=True, exist_ok=True)
     to_lps = np.diag([-1, -1, 1, 1]) @ scan.voxel_to_ras
     spacing = np.linalg.norm(to_lps[:3, :3], axis=0)
@@ -41,7 +41,8 @@ def write_series(scan, folder, tracer="Fluorodeoxyglucose", injected="093000", *
         **PATIENT,
         **attributes,
     }
-    for k, name in enumerate(np.random.default_rng(0).permutation(scan.voxels.shape[2])):
+    count = scan.voxels.shape[2]
+    for k, name in enumerate(np.random.default_rng(0).permutation(count) if shuffled else range(count)):
         plane = scan.voxels[:, :, k].T
         slope = float(f"{max(1e-3, plane.max() / 32000):.6g}") if k else 1
         image = pydicom.Dataset()

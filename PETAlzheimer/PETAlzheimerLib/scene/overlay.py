@@ -41,8 +41,9 @@ def style_layer(scene: Scene, app_logic: Any, layer: Node, scale: Scale, setting
 
     legend = app_logic.GetModuleLogic("Colors").AddDefaultColorLegendDisplayNode(layer)
     legend.SetTitleText(scale.unit)
-    legend.SetLabelFormat("%.1f")
+    legend.SetLabelFormat("%.2g")
     legend.SetSize(0.13, 0.5)
+    legend.SetPosition(0.99, 0.95)
     # A legend does not notice by itself that its volume has come to the foreground.
     legend.Modified()
 

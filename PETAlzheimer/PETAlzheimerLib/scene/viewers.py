@@ -92,6 +92,7 @@ def face_brain(scene: Scene, result: StoredResult) -> None:
             zoom = _HEAD_MM / max(1, min(width, height))
             view_node.SetFieldOfView(width * zoom, height * zoom, view_node.GetFieldOfView()[2])
             view_node.SetXYZOrigin(0, 0, 0)
+            view_node.SetOrientationMarkerType(view_node.OrientationMarkerTypeAxes)
             view_node.JumpSliceByCentering(*_in_world(result, np.array(BRAIN_CENTRE_MM)))
 
 

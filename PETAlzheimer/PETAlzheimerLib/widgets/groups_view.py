@@ -14,7 +14,7 @@ from pet_alzheimer.space.views import VIEW_AXES
 from .helpers import Widget, as_pixmap, on
 
 _CLASS_COLOURS = {"NC": "#38bdf8", "MCI": "#facc15", "AD": "#ef4444"}
-_TILE_SIZE = (76, 70)
+_TILE_SIZE = (70, 64)
 _BAR_HEIGHT = 6
 _SIDES = {"axial": "right on the left", "coronal": "right on the left", "sagittal": "left to right"}
 
@@ -33,6 +33,7 @@ class GroupsView:
         )
         self._grid = qt.QGridLayout(self.widget.widget())
         self._grid.setVerticalSpacing(0)
+        self._grid.setContentsMargins(6, 0, 0, 0)
         self._grid.setColumnStretch(1, 1)
         self.rows = {name: self._add_row(place) for place, name in enumerate([*VIEW_AXES, "slices"])}
         for view in VIEW_AXES:
@@ -69,10 +70,10 @@ class GroupsView:
     def _add_row(self, place: int) -> tuple[Widget, Widget]:
         label, tiles = qt.QLabel(), qt.QListWidget()
         label.wordWrap = True
-        label.setFixedWidth(125)
+        label.setFixedWidth(label.fontMetrics().horizontalAdvance("Sagittal, weight 0.00") + 15)
         tiles.viewMode, tiles.movement, tiles.isWrapping = qt.QListView.IconMode, qt.QListView.Static, False
         tiles.iconSize, tiles.verticalScrollBarPolicy = qt.QSize(*_TILE_SIZE), qt.Qt.ScrollBarAlwaysOff
-        tiles.setMinimumHeight(_TILE_SIZE[1] + 2 * label.fontMetrics().height() + 8)
+        tiles.setFixedHeight(_TILE_SIZE[1] + 2 * label.fontMetrics().height() + 20)
         self._grid.addWidget(label, place, 0)
         self._grid.addWidget(tiles, place, 1)
         return label, tiles

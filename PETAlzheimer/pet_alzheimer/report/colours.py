@@ -18,7 +18,7 @@ _GREEN: Colours = ((0, 40, 20), (30, 220, 110))
 THRESHOLD = 0.25
 _Z_RANGE = 6.0
 # So that a heatmap with next to nothing in it does not glow like one with much.
-_LEAST_HEAT_RANGE = 0.3
+_LEAST_HEAT_RANGE = 0.2
 
 
 @dataclass(frozen=True)
