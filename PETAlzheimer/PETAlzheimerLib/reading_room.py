@@ -95,10 +95,12 @@ class ReadingRoom:
 
     def choose_result(self, result: StoredResult | None) -> None:
         self.result, self._guide = result, None
-        self._redraw()
         if current := self.current_result:
+            # Hidden first, or the outline would be cut anew at every move of a view.
+            show_outline(self._scene, None, None)
             viewers.face_brain(self._scene, current)
             self._jump_to_peak(current)
+        self._redraw()
 
     def choose_anatomy(self, anatomy: Node | None) -> None:
         self.anatomy = None if anatomy is self.scan else anatomy
@@ -178,7 +180,7 @@ class ReadingRoom:
 
     def _finish(self, problem: str) -> None:
         self.problem = problem
-        self._redraw()
+        self._on_change()
 
     def _redraw(self) -> None:
         if not self._scene.IsBatchProcessing():

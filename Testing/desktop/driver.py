@@ -52,6 +52,7 @@ class Driver:
     def classify(self, button=None):
         self.click(button or self.ui.classifyButton)
         self.wait_until(lambda: not self.room.progress)
+        self.wait_until(lambda: not self.room.current_result or self.panel.groups.rows["axial"][1].count)
 
     def save_through_dialog(self, button, path):
         def answer():
@@ -66,6 +67,13 @@ class Driver:
     def overlay(self):
         red = slicer.app.layoutManager().sliceWidget("Red").sliceLogic()
         return red.GetForegroundLayer().GetVolumeNode()
+
+    def scroll_to(self, widget):
+        self.rest()
+        area = widget.parent()
+        while not isinstance(area, qt.QScrollArea):
+            area = area.parent()
+        area.ensureWidgetVisible(widget)
 
     def photograph(self, path, widget=None):
         self.rest()

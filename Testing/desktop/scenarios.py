@@ -114,11 +114,13 @@ def reporting(folder):
     for series in ("earlier", "later"):
         slicer.util.loadVolume(str(next((folder / series).iterdir())), {"singleFile": False, "name": series})
         user.classify()
-    assert "Müller, <b>Test</b>" in ui.headingLabel.text and "Brain AC" in ui.headingLabel.text, ui.headingLabel.text
+    assert "Simulated, Subject" in ui.headingLabel.text and "Brain AC" in ui.headingLabel.text, ui.headingLabel.text
     ui.overlayBox.collapsed, ui.compareBox.collapsed, ui.reportBox.collapsed = True, False, False
     ui.compareSelector.currentIndex = 1
     assert ui.compareTable.visible and ui.compareTable.item(2, 0).text() == "AD score"
     ui.readerEdit.text, ui.visualReadEdit.text, ui.impressionEdit.plainText = "The reader", "Abnormal", "As shown."
+    assert ui.headingLabel.textFormat == qt.Qt.PlainText
+    user.scroll_to(ui.copyButton)
     user.photograph(folder / "reporting.png")
 
     assert slicer.util.saveScene(str(folder / "scene.mrb"))
@@ -133,23 +135,23 @@ def reporting(folder):
     ui.anonymousCheck.checked = True
     user.click(ui.copyButton)
     copied = slicer.app.clipboard().text()
-    assert "Impression: As shown." in copied and "Müller" not in copied and not ui.saveDicomButton.enabled
+    assert "Impression: As shown." in copied and "SIM-1" not in copied and not ui.saveDicomButton.enabled
     user.classify()
-    assert "Müller" in ui.headingLabel.text and ui.resultSelector.count == 2
+    assert "SIM-1" in ui.headingLabel.text and ui.resultSelector.count == 2
 
 
 def batch(folder):
     user = Driver()
     ui = user.ui
     ui.batchBox.collapsed = False
-    ui.batchScansEdit.currentPath, ui.batchOutEdit.currentPath = str(folder / "scans"), str(folder / "out")
+    ui.batchScansEdit.currentPath, ui.batchOutEdit.currentPath = "scans", "results"
     user.click(ui.batchButton)
     user.wait_until(lambda: ui.batchTable.rowCount > 0)
     assert ui.batchTable.rowCount < 6
     user.wait_until(lambda: ui.batchButton.enabled)
     assert ui.batchTable.rowCount == 6 and "Done" in ui.batchStatus.text
     user.click_row(ui.batchTable, 2)
-    user.wait_until(lambda: user.overlay)
+    user.wait_until(lambda: user.overlay and ui.findingsBox.visible)
     assert ui.adScore.format == f"AD {ui.batchTable.item(2, 4).text()}"
     ui.overlayBox.collapsed = True
     user.photograph(folder / "batch.png")

@@ -7,6 +7,8 @@ from support.dicom import write_series
 from support.packaging import install_like_cmake
 from support.scans import save, stored_as, subject
 
+SIMULATED = {"PatientName": "Simulated^Subject", "PatientID": "SIM-1"}
+
 
 @pytest.mark.parametrize("name", ["one_click", "inspecting", "moving", "installing"])
 def test_with_the_sample_scan(scenario, name):
@@ -20,16 +22,16 @@ def test_an_amyloid_scan_is_asked_for_its_tracer(scenario, amyloid, tmp_path):
 
 def test_two_visits_are_compared_signed_saved_reopened_and_reported(scenario, tmp_path):
     for series, number in [("earlier", 0), ("later", 2)]:
-        write_series(stored_as(subject("fdg", number).scan, "LPS"), tmp_path / series, shuffled=False)
+        write_series(stored_as(subject("fdg", number).scan, "LPS"), tmp_path / series, shuffled=False, **SIMULATED)
     scenario("reporting")
-    assert all(words in (tmp_path / "signed.html").read_text(encoding="utf-8") for words in ("ID-4711", "The reader"))
+    assert all(words in (tmp_path / "signed.html").read_text(encoding="utf-8") for words in ("SIM-1", "The reader"))
     assert "Reader: The reader" in pydicom.dcmread(tmp_path / "signed.dcm").ImageComments
 
 
 def test_a_batch_fills_its_table_and_a_row_opens_its_scan(scenario, command, tmp_path):
     command("simulate", "--tracer", "fdg", "--subjects", 6, "--out", tmp_path)
     scenario("batch")
-    assert len((tmp_path / "out/results.csv").read_text().splitlines()) == 7
+    assert len((tmp_path / "results/results.csv").read_text().splitlines()) == 7
 
 
 def test_interruptions_leave_nothing_broken_or_running(scenario, tmp_path):

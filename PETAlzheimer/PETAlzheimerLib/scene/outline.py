@@ -14,21 +14,25 @@ from pet_alzheimer.space.grid import affine, transform
 
 from .volumes import OUTPUT_MARK, Node, Scene, as_vtk_matrix, nodes_of, voxel_to_world
 
+_POSE = "PETAlzheimer.Pose"
+
 
 def show_outline(scene: Scene, template_to_world: np.ndarray | None, warp: Node | None) -> None:
     """With no pose, hides it. There is one for the whole scene, and it is drawn anew rather than saved."""
     model = outline_model(scene)
     if template_to_world is not None:
         model = model or _add_model(scene)
-        placing, placed = vtk.vtkTransform(), vtk.vtkTransformPolyDataFilter()
-        placing.SetMatrix(as_vtk_matrix(template_to_world @ MNI_GRID.voxel_to_ras))
-        placed.SetTransform(placing)
-        placed.SetInputData(_surface())
-        placed.Update()
-        model.SetAndObservePolyData(placed.GetOutput())
+        if model.GetAttribute(_POSE) != (pose := str(template_to_world.tolist())):
+            model.SetAttribute(_POSE, pose)
+            model.SetAndObservePolyData(_placed_surface(template_to_world))
         model.SetAndObserveTransformNodeID(warp and warp.GetID())
     if model:
         model.GetDisplayNode().SetVisibility(template_to_world is not None)
+
+
+def prepare_outline() -> None:
+    """Does ahead of time what the first outline would wait for."""
+    _surface()
 
 
 def outline_model(scene: Scene) -> Node | None:
@@ -54,6 +58,15 @@ def _add_model(scene: Scene) -> Node:
         scene.AddNode(node)
     model.SetAndObserveDisplayNodeID(display.GetID())
     return model
+
+
+def _placed_surface(template_to_world: np.ndarray) -> Any:
+    placing, placed = vtk.vtkTransform(), vtk.vtkTransformPolyDataFilter()
+    placing.SetMatrix(as_vtk_matrix(template_to_world @ MNI_GRID.voxel_to_ras))
+    placed.SetTransform(placing)
+    placed.SetInputData(_surface())
+    placed.Update()
+    return placed.GetOutput()
 
 
 @cache

@@ -43,9 +43,7 @@ def style_layer(scene: Scene, app_logic: Any, layer: Node, scale: Scale, setting
     legend.SetTitleText(scale.unit)
     legend.SetLabelFormat("%.2g")
     legend.SetSize(0.13, 0.5)
-    legend.SetPosition(0.99, 0.95)
-    # A legend does not notice by itself that its volume has come to the foreground.
-    legend.Modified()
+    legend.SetPosition(0.99, 0.75)
 
 
 def _display_of(scene: Scene, layer: Node) -> Node:

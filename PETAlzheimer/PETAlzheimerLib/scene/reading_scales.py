@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import slicer
 
 from pet_alzheimer.report.pictures import brightest
 from pet_alzheimer.space.masks import atlas_mask, deep_white_matter
@@ -45,6 +46,7 @@ def apply_scale(scan: Node, scale: ReadingScale, aligned_uptake: np.ndarray) -> 
         top = float(np.average(aligned_uptake.take(mask.indices), weights=mask.weights)) / 0.9
     scan.CreateDefaultDisplayNodes()
     display = scan.GetVolumeDisplayNode()
-    display.SetAndObserveColorNodeID(scale.colours)
-    display.AutoWindowLevelOff()
-    display.SetWindowLevelMinMax(0, top)
+    with slicer.util.NodeModify(display):
+        display.SetAndObserveColorNodeID(scale.colours)
+        display.AutoWindowLevelOff()
+        display.SetWindowLevelMinMax(0, top)

@@ -66,6 +66,7 @@ def show_volumes(scene: Scene, background: Node, foreground: Node | None = None,
             composite.SetBackgroundVolumeID(background.GetID())
             composite.SetForegroundVolumeID(foreground and foreground.GetID())
             composite.SetForegroundOpacity(opacity)
+    _update_legends(scene)
 
 
 def hide_overlays(scene: Scene, *others: Node | None) -> None:
@@ -74,8 +75,7 @@ def hide_overlays(scene: Scene, *others: Node | None) -> None:
         shown = scene.GetNodeByID(composite.GetForegroundVolumeID() or "")
         if shown and (shown.GetAttribute(OUTPUT_MARK) or shown in others):
             composite.SetForegroundVolumeID(None)
-    for legend in nodes_of(scene, "vtkMRMLColorLegendDisplayNode"):
-        legend.Modified()
+    _update_legends(scene)
 
 
 def face_brain(scene: Scene, result: StoredResult) -> None:
@@ -111,6 +111,12 @@ def jump_to_slice(scene: Scene, result: StoredResult, view: str, position_mm: fl
     for view_node in nodes_of(scene, "vtkMRMLSliceNode"):
         if _SLICE_VIEWS.get(view_node.GetLayoutName()) == view:
             view_node.JumpSliceByOffsetting(*_in_world(result, mni_mm))
+
+
+def _update_legends(scene: Scene) -> None:
+    """A legend does not notice by itself that its volume has come to the foreground, or left it."""
+    for legend in nodes_of(scene, "vtkMRMLColorLegendDisplayNode"):
+        legend.Modified()
 
 
 def _in_world(result: StoredResult, mni_mm: np.ndarray) -> list[float]:

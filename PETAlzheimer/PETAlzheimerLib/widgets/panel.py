@@ -7,6 +7,7 @@ from ..batch_run import BatchRun
 from ..child import Child
 from ..reading_room import ReadingRoom
 from ..scene import viewers
+from ..scene.outline import prepare_outline
 from ..scene.stored_result import StoredResult
 from ..worker_client import WorkerClient
 from .batch_section import BatchSection
@@ -40,6 +41,10 @@ class Panel:
         self._hide_key = qt.QShortcut(qt.QKeySequence("H"), slicer.util.mainWindow() or self.widget)
         self._hide_key.enabled = False
         on(self._hide_key.activated, lambda: room.set_overlay(visible=not room.overlay.visible))
+        self._timer = qt.QTimer()
+        self._timer.setSingleShot(True)
+        self._timer.setInterval(50)
+        on(self._timer.timeout, self._show_current)
         self._show(None)
         room.follow_viewers()
         self._refresh()
@@ -60,6 +65,7 @@ class Panel:
 
     def close(self) -> None:
         self._hide_key.enabled = False
+        self._timer.stop()
         self.groups.widget.deleteLater()
         for part in (self.room, self.install, self.worker, self._batch_worker):
             part.close()
@@ -67,16 +73,23 @@ class Panel:
     def _on_installed(self) -> None:
         # So that the first click does not wait for torch.
         if not self.install.missing and not self.worker.process:
-            self.worker.submit("warm-up", lambda job, reply: None)
+            self.worker.submit("warm-up", lambda job, reply: prepare_outline())
         self._refresh()
 
     def _refresh(self) -> None:
+        # An old result goes at once. A new one waits until the viewers have drawn, so that neither pause is long.
+        if self._shown and self._shown != self.room.current_result:
+            self._show(None)
         if self._shown != self.room.current_result:
-            self._show(self.room.current_result)
+            self._timer.start()
         self._input.refresh(not self.install.missing)
         self._batch.refresh(not self.install.missing)
         for section in (self._result, self._overlay, self._compare):
             section.refresh()
+
+    def _show_current(self) -> None:
+        self._show(self.room.current_result)
+        self._refresh()
 
     def _show(self, result: StoredResult | None) -> None:
         self._shown, dossier = result, result.dossier() if result else None

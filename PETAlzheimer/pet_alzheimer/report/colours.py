@@ -17,8 +17,8 @@ _GREEN: Colours = ((0, 40, 20), (30, 220, 110))
 # Below this share of its range an overlay is not drawn.
 THRESHOLD = 0.25
 _Z_RANGE = 6.0
-# So that a heatmap with next to nothing in it does not glow like one with much.
-_LEAST_HEAT_RANGE = 0.2
+# So that a heatmap with next to nothing in it does not glow. Amyloid's diffuse evidence peaks near 0.05.
+_LEAST_HEAT_RANGE = 0.02
 
 
 @dataclass(frozen=True)
