@@ -122,6 +122,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/space/fit_checks.py
   pet_alzheimer/space/grid.py
   pet_alzheimer/space/masks.py
+  pet_alzheimer/space/modality_check.py
   pet_alzheimer/space/normalise.py
   pet_alzheimer/space/regions.py
   pet_alzheimer/space/sampling.py

@@ -2,6 +2,8 @@
 
 import re
 
+from .tables import folded
+
 CLASSES = ("NC", "MCI", "AD")
 INDETERMINATE = "indeterminate"
 GROUP_NAMES = {"NC": "normal control", "MCI": "mild cognitive impairment", "AD": "Alzheimer's disease"}
@@ -23,5 +25,5 @@ def label_for(probabilities: dict[str, float]) -> str:
 
 def diagnosis_named(text: str) -> str | None:
     """The class that a table's label stands for."""
-    letters = re.sub(r"[\W_]", "", text.casefold())
+    letters = re.sub(r"[\W_]", "", folded(text))
     return next((name for name, spellings in _SPELLINGS.items() if letters in spellings), None)

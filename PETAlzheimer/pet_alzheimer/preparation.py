@@ -15,6 +15,7 @@ from .space.alignment import Alignment, align
 from .space.atlas import template_to_mni
 from .space.fit_checks import check_already_aligned, check_fit, check_orientation
 from .space.grid import Grid
+from .space.modality_check import check_not_a_mask, check_not_ct_or_mri
 from .space.working_copy import working_copy
 from .tracers import Tracer, tracer_named
 
@@ -32,6 +33,7 @@ def prepare(source: ScanSource, options: Options, device: torch.device) -> Prepa
     scan = read_scan(source)
     stated = stated_tracer(scan.acquisition.tracer, tracer_named(options.tracer) if options.tracer else None)
     working = working_copy(scan, device)
+    check_not_a_mask(scan.voxels)
     alignment = align(working, None if options.start is None else np.array(options.start, float))
     check_orientation(working, alignment)
     if options.aligned:
@@ -40,6 +42,7 @@ def prepare(source: ScanSource, options: Options, device: torch.device) -> Prepa
         alignment = Alignment(as_stored, alignment.explained)
     aligned = on_template(working, alignment)
     check_fit(aligned)
+    check_not_ct_or_mri(aligned)
     given = {"fwhm_mm": options.input_fwhm, "minutes_after_injection": options.minutes, "age_years": options.age}
     acquisition = dataclasses.replace(scan.acquisition, **{name: v for name, v in given.items() if v is not None})  # type: ignore[arg-type]
     return PreparedScan(aligned, confirmed_tracer(aligned, stated), acquisition, scan.grid)

@@ -38,7 +38,7 @@ class Row:
 
     def number(self, column: str, limits: tuple[float, float]) -> float:
         try:
-            value = float(self.text(column).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            value = float(folded(self.text(column)).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
             value = math.nan
         if not limits[0] <= value <= limits[1]:
@@ -54,6 +54,11 @@ class Row:
         if not path.exists():
             raise self.refusal(f"there is no scan {path}.")
         return path
+
+
+def folded(text: str) -> str:
+    """Without the differences of case, width and composed accents that a reader would not notice."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
@@ -78,13 +83,13 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for cells in reader:
-        cells = [cell.replace("\N{ZERO WIDTH SPACE}", "").strip() for cell in cells]
+        cells = [re.sub("[\0\N{ZERO WIDTH SPACE}]", "", cell).strip() for cell in cells]
         if any(cells):
             yield reader.line_num, cells
 
 
 def _columns(header: list[str], wanted: Sequence[str], path: Path) -> dict[str, int]:
-    names = [re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", cell).casefold()) for cell in header]
+    names = [re.sub(r"[\W_]", "", folded(cell)) for cell in header]
     columns = {}
     for column in wanted:
         name = next((name for name in (column, *_OTHER_NAMES.get(column, ())) if name in names), None)

@@ -10,7 +10,7 @@ from pet_alzheimer.diagnoses import CLASSES, diagnosis_named
 from pet_alzheimer.options import FWHM_RANGE_MM
 from pet_alzheimer.scans.reading import read_scan
 from pet_alzheimer.scans.scan import Scan
-from pet_alzheimer.tables import read_table
+from pet_alzheimer.tables import folded, read_table
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def read_cohort(table: Path, scans_folder: Path | None = None, usual_fwhm_mm: fl
         diagnosis = diagnosis_named(row.text("diagnosis"))
         if diagnosis is None:
             raise row.refusal(f"the diagnosis {row.text('diagnosis')!r} is none of {', '.join(CLASSES)}.")
-        subject = spellings.setdefault(row.text("subject").casefold(), row.text("subject"))
+        subject = spellings.setdefault(folded(row.text("subject")), row.text("subject"))
         path = row.scan(scans_folder).resolve()
         fwhm_mm = row.optional_number("fwhm", FWHM_RANGE_MM) or usual_fwhm_mm
         entry = Entry(subject, row.text("scan"), diagnosis, partial(read_scan, path), fwhm_mm)

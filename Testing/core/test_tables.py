@@ -13,6 +13,7 @@ def cells_of(tmp_path, content):
     "text",
     [
         "subject,age\nZoë,70.5\n",
+        "subject,age\nZoë\0,\uff17\uff10\uff0e\uff15\n",
         "\ufeffSubject ID;Age\r\nZoë;70,5\r\n;\r\n",
         "My cohort\n\n age \t participant_id\n70.5\t Zoë \n",
         'sep=,\nnote,subject,age\n"a, b","Zoë","70.5"\nnote,subject,age\n',

@@ -8,7 +8,7 @@ from ..errors import Refusal
 from ..files import check_free_for
 from ..options import AGE_RANGE_YEARS, FWHM_RANGE_MM, Options
 from ..quantify.references import REFERENCES, USUAL_REFERENCE
-from ..tables import Row, read_table
+from ..tables import Row, folded, read_table
 from ..tracers import tracer_named
 from .arguments import Commands, add_command, add_device, add_input_fwhm, add_out, add_tracer, say
 
@@ -62,5 +62,5 @@ def _controls(rows: list[Row]) -> list[Row]:
         rows = [row for row in rows if diagnosis_named(row.text("diagnosis")) == "NC"]
     firsts: dict[str | Path, Row] = {}
     for row in rows:
-        firsts.setdefault(row.cells.get("subject", "").casefold() or row.scan().resolve(), row)
+        firsts.setdefault(folded(row.cells.get("subject", "")) or row.scan().resolve(), row)
     return list(firsts.values())

@@ -22,6 +22,7 @@ USUAL_SCALE = 0.92
 _SCANNER_FWHM_MM = 6.0
 _BRAIN_HEIGHT_MM = 140
 _START_PITCHES_DEG = (0, -25, 25)
+_HEAD_BOX = Grid.centred((2, 2, 2), np.array([220, 250, 230]), BRAIN_CENTRE_MM)
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,9 @@ def align(scan: WorkingCopy, start: np.ndarray | None = None) -> Alignment:
     poses, explained = _fit(_with_gradient(coarse, grid), starts, _SEARCH)
     best = poses[explained.argmax()][None]
     best, _ = _fit(_with_gradient(*_thinned(scan.volume, scan.grid, _MIDDLE)), best, _MIDDLE)
-    fine = _with_gradient(*_thinned(scan.volume, scan.grid, _BY_INTERIOR))
-    if _is_grey_brighter_than_white(fine, best[0] @ np.linalg.inv(centred_to_template)):
+    roughly = best[0] @ np.linalg.inv(centred_to_template)
+    fine = _with_gradient(*_thinned(*_around_head(scan, roughly), _BY_INTERIOR))
+    if _is_grey_brighter_than_white(fine, roughly):
         best, _ = _fit(fine, best, _BY_SURFACE)
         # Every scan's share is measured in the same way.
         _, explained = _fit(fine, best, replace(_BY_INTERIOR, steps=1))
@@ -85,6 +87,13 @@ def _is_grey_brighter_than_white(image: _Image, template_to_scan: np.ndarray) ->
         return float(sample(image.channels[:1], to_tensor(points, image.channels.device), "border").mean())
 
     return mean(deep_white_matter()) < mean(atlas_mask("cerebellar_grey")) * 1.1
+
+
+def _around_head(scan: WorkingCopy, template_to_scan: np.ndarray) -> tuple[torch.Tensor, Grid]:
+    """Spares the last level a wide field of view. The whole scan, if the fit has strayed out of it."""
+    box = scan.grid.box_around(_HEAD_BOX.moved(template_to_scan).corners_mm)
+    head = scan.grid.cropped(box)
+    return (scan.volume[box], head) if min(head.spacing_mm * head.shape) > 50 else (scan.volume, scan.grid)
 
 
 def _thinned(volume: torch.Tensor, grid: Grid, level: _Level) -> tuple[torch.Tensor, Grid]:

@@ -95,6 +95,24 @@ def test_a_scan_that_does_not_fit_is_refused_with_the_cause(fdg, change, cause):
         measure_only(change(fdg))
 
 
+@pytest.mark.parametrize(
+    ("grey", "white", "fluid", "scalp", "air", "cause"),
+    [
+        (55, 85, 15, 70, 1, "T1 MRI"),
+        (70, 50, 130, 40, 1, "T2 MRI"),
+        (40, 28, 5, 20, -1000, "CT"),
+        (1, 1, 1, 0, 0, "mask"),
+    ],
+)
+def test_other_images_of_a_head_are_refused_by_name(grey, white, fluid, scalp, air, cause):
+    atlas = load_atlas()
+    image = (grey - fluid) * atlas.grey + (white - fluid) * atlas.white + fluid * atlas.brain
+    image += scalp * atlas.soft_tissue + air * (1 - atlas.head)
+    for tracer in (None, "fbb"):
+        with pytest.raises(Refusal, match=cause):
+            measure_only(Scan(image.round(), MNI_GRID.voxel_to_ras), tracer)
+
+
 def test_an_outline_that_takes_in_the_scalp_is_refused(amyloid):
     swollen = amyloid.template_to_scan @ affine(1.17 * np.eye(3), -0.17 * np.array(BRAIN_CENTRE_MM))
     with pytest.raises(Refusal, match="skull and scalp"):
