@@ -36,13 +36,14 @@ def run_batch(scans: Sequence[str], out: Path, pipeline: Pipeline) -> Generator[
 
 def _run_one(scan: str, folder: Path, pipeline: Pipeline) -> Record:
     try:
-        result = pipeline.run(scan)
+        return write_result(pipeline.run(scan), folder)
     except Refusal as refusal:
         return write_refusal(scan, str(refusal), folder)
+    except OSError:  # The disk is full or read-only, which no later scan would change.
+        raise
     except Exception as error:
         log.exception("Failed unexpectedly.")
         return write_refusal(scan, f"Failed unexpectedly: {error!r}", folder)
-    return write_result(result, folder)
 
 
 class _Folders:

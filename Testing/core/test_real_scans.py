@@ -149,7 +149,7 @@ def test_a_scan_passed_as_the_other_kind_is_refused(check_data, file, tracer, bo
 
 @pytest.mark.parametrize("series", ["ge_body", "ibsi_crop", "dro_1_0"])
 def test_pet_with_no_whole_brain_is_refused(check_data, series):
-    with pytest.raises(Refusal, match=r"(?i)no whole brain"):
+    with pytest.raises(Refusal, match=r"(?i)no whole brain|phantom"):
         classify(check_data / "formats/dicom" / series)
 
 

@@ -37,8 +37,8 @@ class BatchSection:
 
     def _start(self) -> None:
         self._rows = []
-        # An age is one person's.
-        options = {name: value for name, value in self._options().items() if name != "age"}
+        # These are one person's.
+        options = {name: value for name, value in self._options().items() if name not in ("age", "minutes")}
         self._batch.start(Path(self._ui.batchScansEdit.currentPath), Path(self._ui.batchOutEdit.currentPath), options)
 
 

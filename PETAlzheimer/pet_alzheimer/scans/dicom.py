@@ -53,10 +53,16 @@ def _only_pet_series(folder: Path) -> Series:
         others = f", only {', '.join(sorted(other_modalities))}" if other_modalities else ""
         raise Refusal(f"The folder holds no DICOM PET series{others}.")
     candidates = [list(series.values()) for series in found.values()]
+    candidates = [series for series in candidates if _is_corrected(series[0])] or candidates
     if len(candidates) > 1:
         names = "; ".join(f"{series[0].get('SeriesDescription', '?')} ({len(series)} images)" for series in candidates)
         raise Refusal(f"The folder holds {len(candidates)} PET series: {names}. Give a folder with just one.")
     return candidates[0]
+
+
+def _is_corrected(image: pydicom.FileDataset) -> bool:
+    """For attenuation. A series that lists no corrections at all gets the benefit of the doubt."""
+    return "ATTN" in (image.get("CorrectedImage") or "ATTN")
 
 
 def _stacked(series: Series) -> tuple[Series, np.ndarray]:
@@ -93,7 +99,7 @@ def dicom_acquisition(series: Series) -> Acquisition:
     first = series[0]
     if first.get("Modality") != "PT":
         raise Refusal(f"The series is {first.get('Modality')}, not PET.")
-    if first.get("CorrectedImage") and "ATTN" not in first.CorrectedImage:
+    if not _is_corrected(first):
         raise Refusal("The series is not corrected for attenuation. Choose the corrected one.")
     drug = (first.get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
     code = (drug.get("RadiopharmaceuticalCodeSequence") or [pydicom.Dataset()])[0]

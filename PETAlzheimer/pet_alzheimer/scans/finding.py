@@ -37,4 +37,7 @@ def _walk(folder: Path, skipped: tuple[str, ...]) -> Iterator[tuple[Path, list[P
 def _pet_studies(files: list[Path]) -> set[str]:
     from .dicom import read_headers
 
-    return {header.get("StudyInstanceUID", "") for header in read_headers(files) if header.get("Modality") == "PT"}
+    try:
+        return {header.get("StudyInstanceUID", "") for header in read_headers(files) if header.get("Modality") == "PT"}
+    except Exception:  # A damaged folder counts as a scan, so that it is refused by name and the rest go on.
+        return {str(files[0])}

@@ -7,7 +7,7 @@ from .aligned import AlignedScan
 from .alignment import Alignment, align
 from .atlas import MNI_GRID
 from .grid import transform
-from .masks import atlas_mask, brain_tissue, vault_layers
+from .masks import atlas_mask, brain_tissue, deep_white_matter, scalp_layer, vault_layers
 from .working_copy import WorkingCopy
 
 LEAST_EXPLAINED = 0.5
@@ -56,7 +56,7 @@ def check_fit(scan: AlignedScan) -> None:
             "brain is. Check the voxel size."
         )
     _check_in_view(scan)
-    if _has_dark_layer_inside(scan):
+    if _takes_in_the_scalp(scan):
         raise Refusal("The alignment failed: the template's outline takes in the skull and scalp.")
 
 
@@ -70,7 +70,13 @@ def _check_in_view(scan: AlignedScan) -> None:
             raise Refusal(f"Only {share:.0%} of the {name} is in view; at least {least:.0%} is needed.")
 
 
-def _has_dark_layer_inside(scan: AlignedScan) -> bool:
-    """Towards the brain's surface uptake falls ever faster. Where it levels off or rises again, that is the skull."""
+def _takes_in_the_scalp(scan: AlignedScan) -> bool:
+    """Uptake levels off or rises again under the outline, as it does over a skull, and outside there is only air.
+
+    A sharp scan's cortex can give the first sign alone; and with FDG, whose scalp is faint, the second too.
+    """
     profile = np.array([scan.mean(layer) for layer in vault_layers()])
-    return bool(np.diff(profile, 2).max() > 0.06 * profile[:2].mean())
+    inside, layer = profile[:2].mean(), scalp_layer()
+    outside = (scan.uptake.take(layer.indices) * scan.in_view.take(layer.indices)).mean()
+    is_white_bright = scan.mean(deep_white_matter()) > inside
+    return bool(is_white_bright and np.diff(profile, 2).max() > 0.06 * inside and outside < 0.15 * inside)

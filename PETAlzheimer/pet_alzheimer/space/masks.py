@@ -47,8 +47,19 @@ def deep_white_matter() -> Mask:
 
 
 @cache
+def scalp_layer() -> Mask:
+    """7 to 12 mm outside the upper brain."""
+    outside_mm = load_atlas().outside_brain_mm
+    return Mask.of((outside_mm > 7) & (outside_mm < 12) & _vault())
+
+
+@cache
 def vault_layers() -> tuple[Mask, ...]:
     """Shells of the upper brain, 15, 12, 9, 6 and 3 mm under its surface."""
-    heights_mm = MNI_GRID.positions_mm(2)
-    depth = np.round(load_atlas().inside_brain_mm / 3) * ((heights_mm > 0) & (heights_mm < 60))
+    depth = np.round(load_atlas().inside_brain_mm / 3) * _vault()
     return tuple(Mask.of(depth == layer) for layer in (5, 4, 3, 2, 1))
+
+
+def _vault() -> np.ndarray:
+    heights_mm = MNI_GRID.positions_mm(2)
+    return (heights_mm > 0) & (heights_mm < 60)

@@ -133,6 +133,22 @@ def test_a_series_with_a_missing_slice_is_refused(small, tmp_path):
         read_scan(tmp_path)
 
 
+def test_a_study_yields_its_corrected_pet(small, tmp_path):
+    write_series(small, tmp_path / "ct", Modality="CT")
+    write_series(small, tmp_path / "nac", CorrectedImage=["DECY", "DTIM"], SeriesDescription="Brain NAC")
+    write_series(small, tmp_path / "pet")
+    assert read_scan(tmp_path).acquisition.identity["SeriesDescription"] == "Brain AC"
+
+
+def test_a_damaged_study_does_not_hide_the_others(small, tmp_path):
+    studies = [write_series(small, tmp_path / name) for name in "ab"]
+    for file in studies[0].iterdir():
+        file.write_bytes(file.read_bytes()[:153])
+    assert find_scans(str(tmp_path)) == list(map(str, studies))
+    with pytest.raises(Refusal, match="damaged"):
+        read_scan(studies[0])
+
+
 def test_two_pet_series_in_one_folder_are_both_named(small, tmp_path):
     for name in ("early", "late"):
         write_series(small, tmp_path / name, SeriesDescription=name)

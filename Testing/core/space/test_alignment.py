@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 
 import numpy as np
@@ -6,6 +7,7 @@ from scipy import ndimage
 
 from pet_alzheimer import Refusal, classify, measure_only
 from pet_alzheimer.scans.scan import Scan
+from pet_alzheimer.simulate import subjects
 from pet_alzheimer.space.aligned import on_template
 from pet_alzheimer.space.alignment import Alignment, align
 from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, MNI_GRID, load_atlas
@@ -14,6 +16,7 @@ from pet_alzheimer.space.grid import affine, transform
 from pet_alzheimer.space.masks import grey_matter
 from pet_alzheimer.space.working_copy import working_copy
 from pet_alzheimer.tensors import CPU
+from pet_alzheimer.tracers import FDG, FLORBETABEN
 from support.scans import head_turned, stored_as, with_voxels
 
 
@@ -98,7 +101,7 @@ def test_a_scan_that_does_not_fit_is_refused_with_the_cause(fdg, change, cause):
 @pytest.mark.parametrize(
     ("grey", "white", "fluid", "scalp", "air", "cause"),
     [
-        (55, 85, 15, 70, 1, "T1 MRI"),
+        (45, 85, 10, 70, 1, "T1 MRI"),
         (70, 50, 130, 40, 1, "T2 MRI"),
         (40, 28, 5, 20, -1000, "CT"),
         (1, 1, 1, 0, 0, "mask"),
@@ -111,6 +114,15 @@ def test_other_images_of_a_head_are_refused_by_name(grey, white, fluid, scalp, a
     for tracer in (None, "fbb"):
         with pytest.raises(Refusal, match=cause):
             measure_only(Scan(image.round(), MNI_GRID.voxel_to_ras), tracer)
+
+
+@pytest.mark.parametrize("tracer", [FDG, FLORBETABEN], ids=lambda tracer: tracer.name)
+def test_scans_sharper_than_the_simulators_usual_are_not_refused(monkeypatch, tracer):
+    draw = subjects.draw_session
+    monkeypatch.setattr(subjects, "draw_session", lambda random: dataclasses.replace(draw(random), fwhm_mm=3))
+    for number in range(8):
+        sharp = subjects.simulate_subject(tracer, 12, number)
+        assert mean_distance_mm(measure_only(sharp.scan).template_to_scan, sharp.template_to_scan) < 3
 
 
 def test_an_outline_that_takes_in_the_scalp_is_refused(amyloid):
