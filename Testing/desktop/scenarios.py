@@ -93,6 +93,35 @@ def amyloid(folder):
     assert ui.tracerBox.currentIndex == 0 and not ui.findingsBox.visible and user.overlay is None
 
 
+def controls_and_anatomy(folder):
+    user = Driver()
+    ui = user.ui
+    anatomy = slicer.util.loadVolume(str(folder / "anatomy.nii"))
+    user.click(ui.sampleButton)
+    ui.normalsEdit.currentPath = str(folder / "fdg.normals")
+    user.classify()
+    ui.layerBox.currentText = "z-map"
+    assert "zmap" in user.overlay.GetName() and ui.regionTable.horizontalHeaderItem(2).text() == "z"
+    assert float(ui.regionTable.item(0, 2).text()) < -2
+
+    def drawn_colours():
+        table = user.overlay.GetDisplayNode().GetColorNode().GetLookupTable()
+        return [place for place in range(256) if table.GetTableValue(place)[3]]
+
+    ui.directionBox.currentText, ui.thresholdSlider.value = "Below", 50
+    assert drawn_colours() == list(range(64))
+
+    scan = user.room.scan
+    ui.anatomySelector.setCurrentNode(anatomy)
+    user.click(ui.overlayCheck)
+    red = slicer.app.layoutManager().sliceWidget("Red").sliceLogic()
+    assert (red.GetBackgroundLayer().GetVolumeNode(), user.overlay, user.room.scan) == (anatomy, scan, scan)
+    assert "Rainbow" in scan.GetDisplayNode().GetColorNodeID()
+    user.click(ui.readingScaleCheck)
+    assert "Heat" in scan.GetDisplayNode().GetColorNodeID()
+    user.photograph(folder / "anatomy.png")
+
+
 def moving(folder):
     user, ui = classified_sample()
     before = user.room.result.record["suvr"]

@@ -3,9 +3,13 @@ import os
 import pydicom
 import pytest
 
+from pet_alzheimer import measure_only
+from pet_alzheimer.sample import SAMPLE_SCAN
+from pet_alzheimer.scans.reading import read_scan
+from pet_alzheimer.space.atlas import load_atlas
 from support.dicom import write_series
 from support.packaging import install_like_cmake
-from support.scans import save, stored_as, subject
+from support.scans import on_scan, save, stored_as, subject, with_voxels
 
 SIMULATED = {"PatientName": "Simulated^Subject", "PatientID": "SIM-1"}
 
@@ -18,6 +22,16 @@ def test_with_the_sample_scan(scenario, name):
 def test_an_amyloid_scan_is_asked_for_its_tracer(scenario, amyloid, tmp_path):
     save(amyloid.scan, tmp_path / "amyloid.nii")
     scenario("amyloid")
+
+
+def test_a_z_map_and_the_patients_anatomy_are_shown(scenario, command, tmp_path):
+    controls = [save(subject("fdg", 3 * number).scan, tmp_path / f"{number}.nii") for number in range(10)]
+    (tmp_path / "controls.csv").write_text("\n".join(["scan", *controls]))
+    assert command("normals", tmp_path / "controls.csv", "--tracer", "fdg", "--out", tmp_path / "fdg.normals")[0] == 0
+    atlas, sample = load_atlas(), read_scan(SAMPLE_SCAN)
+    t1 = on_scan(atlas.grey / 2 + atlas.white + atlas.soft_tissue, sample, measure_only(sample).template_to_scan)
+    save(with_voxels(sample, t1), tmp_path / "anatomy.nii")
+    scenario("controls_and_anatomy")
 
 
 def test_two_visits_are_compared_signed_saved_reopened_and_reported(scenario, tmp_path):

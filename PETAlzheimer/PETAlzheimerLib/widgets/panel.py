@@ -3,13 +3,18 @@
 import qt
 import slicer
 
+from pet_alzheimer.explain.evidence import regional_evidence
+from pet_alzheimer.report.figures import alignment_strip
+from pet_alzheimer.report.pictures import SliceDrawer
+from pet_alzheimer.space.atlas import load_atlas
+
 from ..batch_run import BatchRun
 from ..child import Child
 from ..reading_room import ReadingRoom
 from ..scene import viewers
 from ..scene.outline import prepare_outline
 from ..scene.stored_result import StoredResult
-from ..worker_client import WorkerClient
+from ..worker_client import Message, WorkerClient
 from .batch_section import BatchSection
 from .compare_section import CompareSection
 from .groups_view import GroupsView
@@ -20,6 +25,14 @@ from .layout import LAYOUT_ID, register_layout
 from .overlay_section import OverlaySection
 from .report_section import ReportSection
 from .result_section import ResultSection
+
+
+def _rehearse(reply: Message) -> None:
+    """While the worker warms up, does here what the first result would otherwise wait for."""
+    if reply["event"] == "done":
+        prepare_outline()
+        alignment_strip(SliceDrawer(load_atlas().grey)).pictures[0].marked(100)
+        regional_evidence(load_atlas().grey)
 
 
 class Panel:
@@ -73,7 +86,7 @@ class Panel:
     def _on_installed(self) -> None:
         # So that the first click does not wait for torch.
         if not self.install.missing and not self.worker.process:
-            self.worker.submit("warm-up", lambda job, reply: prepare_outline())
+            self.worker.submit("warm-up", lambda job, reply: _rehearse(reply))
         self._refresh()
 
     def _refresh(self) -> None:

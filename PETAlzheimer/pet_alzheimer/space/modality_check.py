@@ -6,7 +6,7 @@ from ..errors import Refusal
 from ..tensors import to_array, to_tensor
 from .aligned import AlignedScan
 from .atlas import MNI_GRID
-from .masks import Mask, atlas_mask, brain_tissue, deep_white_matter
+from .masks import atlas_mask, brain_tissue, deep_white_matter
 from .sampling import blur
 
 _FEWEST_VALUES = 16
@@ -34,8 +34,8 @@ def _has_sharp_cortex_and_flat_white_matter(scan: AlignedScan, white: float) -> 
     """An amyloid PET is either too blurred for this, or noisy in its white matter as well."""
     detail = np.abs(scan.uptake - to_array(blur(to_tensor(scan.uptake), MNI_GRID, 6)))
 
-    def typical(mask: Mask) -> float:
-        return float(np.median(detail.take(mask.indices[mask.weights > 0.5][::5])))
-
-    in_cortex = typical(atlas_mask("grey"))
-    return in_cortex > 0.035 * white and in_cortex > 1.5 * typical(deep_white_matter())
+    grey = atlas_mask("grey")
+    in_cortex = np.median(detail.take(grey.indices[grey.weights > 0.5][::5]))
+    in_flattest_white = np.percentile(detail.take(deep_white_matter().indices), 25)
+    # The template's T1 gives a ratio near 4, and the sharpest simulated PET under 2.9.
+    return bool(in_cortex > 0.035 * white and in_cortex > 3.1 * in_flattest_white)

@@ -101,7 +101,7 @@ def test_a_scan_that_does_not_fit_is_refused_with_the_cause(fdg, change, cause):
 @pytest.mark.parametrize(
     ("grey", "white", "fluid", "scalp", "air", "cause"),
     [
-        (45, 85, 10, 70, 1, "T1 MRI"),
+        (55, 85, 15, 70, 1, "T1 MRI"),
         (70, 50, 130, 40, 1, "T2 MRI"),
         (40, 28, 5, 20, -1000, "CT"),
         (1, 1, 1, 0, 0, "mask"),
