@@ -74,6 +74,8 @@ class OverlaySection:
         self._regions = regional_evidence(dossier.maps[layer or "uptake"])
         self._regions.sort(key=lambda each: -max(each.towards, each.against))
         measured = {(each["region"], each["side"]): each for each in dossier.record["regions"]}
+        if layer == Z_MAP:  # By mass, the largest region would lead.
+            self._regions.sort(key=lambda each: -abs(measured[each.region, each.side]["z"] or 0))
         columns = {"SUVR": lambda each: number(measured[each.region, each.side]["suvr"], ".2f")}
         if dossier.record["normals"]:
             columns["z"] = lambda each: number(measured[each.region, each.side]["z"], "+.1f")
