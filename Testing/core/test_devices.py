@@ -25,13 +25,13 @@ def listed_gpu(monkeypatch):
 
 @pytest.fixture
 def fake_device():
-    """A CPU-only torch cannot index a fake CUDA tensor. There, `meta` is the other device."""
+    """A CPU-only or an old torch cannot index a fake CUDA tensor. There, `meta` is the other device."""
     with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
-        yield "cuda" if torch.backends.cuda.is_built() else "meta"
+        yield "cuda" if torch.backends.cuda.is_built() and hasattr(torch._C, "_ensureCUDADeviceGuardSet") else "meta"
 
 
 def test_mixing_devices_is_noticed(fake_device):
-    with pytest.raises(RuntimeError, match="device"):
+    with pytest.raises(RuntimeError, match=r"(?i)device"):
         torch.empty(2, device=fake_device) + torch.empty(2)
 
 
