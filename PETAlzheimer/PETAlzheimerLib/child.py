@@ -18,9 +18,9 @@ class Child:
         arguments: Sequence[str],
         on_output: Callable[[str], None],
         on_log: Callable[[str], None],
-        on_exit: Callable[[bool], None],
+        on_exit: Callable[[], None],
     ) -> None:
-        self._on_exit: Callable[[bool], None] | None = on_exit
+        self._on_exit: Callable[[], None] | None = on_exit
         self._process = process = qt.QProcess()
         environment = qt.QProcessEnvironment.systemEnvironment()
         environment.insert(STOPS_WITH_STDIN, "1")
@@ -28,10 +28,8 @@ class Child:
         process.setProcessEnvironment(environment)
         process.readyReadStandardOutput.connect(_by_line(process.readAllStandardOutput, on_output))
         process.readyReadStandardError.connect(_by_line(process.readAllStandardError, on_log))
-        process.connect(
-            "finished(int,QProcess::ExitStatus)", lambda code, crashed: self._ended(not code and not crashed)
-        )
-        process.errorOccurred.connect(lambda error: self._ended(False) if error == qt.QProcess.FailedToStart else None)
+        process.connect("finished(int,QProcess::ExitStatus)", lambda code, status: self._ended())
+        process.errorOccurred.connect(lambda error: self._ended() if error == qt.QProcess.FailedToStart else None)
         process.start(python_slicer(), [BOOTSTRAP, *arguments])
 
     @property
@@ -53,11 +51,11 @@ class Child:
             self._process.kill()
             self._process.waitForFinished(_GRACE_MS)
 
-    def _ended(self, succeeded: bool) -> None:
+    def _ended(self) -> None:
         on_exit, self._on_exit = self._on_exit, None
         # Later, so that whoever hears it may drop this process, whose signal is still being sent.
         if on_exit:
-            qt.QTimer.singleShot(0, lambda: on_exit(succeeded))
+            qt.QTimer.singleShot(0, lambda: on_exit())
 
 
 def _by_line(read: Callable[[], qt.QByteArray], on_line: Callable[[str], None]) -> Callable[[], None]:

@@ -24,7 +24,7 @@ class Process(Protocol):
 
 
 # Takes the arguments for the bootstrap, then what to call with a line of output, with a line of log, and at the exit.
-StartProcess = Callable[[Sequence[str], Callable[[str], None], Callable[[str], None], Callable[[bool], None]], Process]
+StartProcess = Callable[[Sequence[str], Callable[[str], None], Callable[[str], None], Callable[[], None]], Process]
 
 
 @dataclass(eq=False)
@@ -74,7 +74,7 @@ class WorkerClient:
             job.cancel()
         if self.process:
             self.process.stop()
-        self._on_exit(succeeded=True)
+        self._on_exit()
 
     def _on_line(self, line: str) -> None:
         # Until the worker has taken over stdout, a library that is being imported may print to it.
@@ -87,7 +87,7 @@ class WorkerClient:
         log.info("%s", line)
         self._last_log = line or self._last_log
 
-    def _on_exit(self, succeeded: bool) -> None:
+    def _on_exit(self) -> None:
         reason = f"The worker process stopped, and will be started again at the next click. {self._last_log}"
         self.process, self._last_log = None, ""
         for job in list(self._jobs.values()):

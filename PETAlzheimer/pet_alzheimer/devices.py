@@ -7,6 +7,7 @@ from functools import cache
 import torch
 
 from .errors import Refusal
+from .options import DEVICES
 from .tensors import CPU
 
 log = logging.getLogger(__name__)
@@ -14,7 +15,7 @@ log = logging.getLogger(__name__)
 
 def choose_device(name: str) -> torch.device:
     """`name` is "auto", "cpu" or "cuda"."""
-    if name not in ("auto", "cpu", "cuda"):
+    if name not in DEVICES:
         raise ValueError(f"Expected the device auto, cpu or cuda; got {name!r}.")
     if name == "cpu":
         return CPU

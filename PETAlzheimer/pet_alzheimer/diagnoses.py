@@ -1,8 +1,6 @@
 """The classes, and how scores become an answer."""
 
-import re
-
-from .tables import folded
+from .tables import squeezed
 
 CLASSES = ("NC", "MCI", "AD")
 INDETERMINATE = "indeterminate"
@@ -17,13 +15,17 @@ _SPELLINGS = {
 }
 
 
+def leading_two(probabilities: dict[str, float]) -> list[str]:
+    return sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:2]
+
+
 def label_for(probabilities: dict[str, float]) -> str:
     """The leading class, unless it leads by less than `CLOSE_CALL`."""
-    first, second = sorted(probabilities, key=probabilities.__getitem__, reverse=True)[:2]
+    first, second = leading_two(probabilities)
     return first if probabilities[first] - probabilities[second] >= CLOSE_CALL else INDETERMINATE
 
 
 def diagnosis_named(text: str) -> str | None:
     """The class that a table's label stands for."""
-    letters = re.sub(r"[\W_]", "", folded(text))
+    letters = squeezed(text)
     return next((name for name, spellings in _SPELLINGS.items() if letters in spellings), None)

@@ -30,6 +30,11 @@ def check_free_for(path: Path, load: Callable[[Path], object]) -> None:
         raise Refusal(f"{path} is something else, and would be overwritten. Give the name of a new file.") from refusal
 
 
+def check_format(path: Path, kind: str, version: int, newest_known: int) -> None:
+    if version > newest_known:
+        raise Refusal(f"{path} has {kind} format {version}, which needs a newer PETAlzheimer.")
+
+
 def write_text(path: Path, text: str) -> None:
     with written_whole(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -61,6 +61,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def squeezed(text: str) -> str:
+    """Folded, and with only its letters and digits."""
+    return re.sub(r"[\W_]", "", folded(text))
+
+
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -89,7 +94,7 @@ def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _columns(header: list[str], wanted: Sequence[str], path: Path) -> dict[str, int]:
-    names = [re.sub(r"[\W_]", "", folded(cell)) for cell in header]
+    names = [squeezed(cell) for cell in header]
     columns = {}
     for column in wanted:
         name = next((name for name in (column, *_OTHER_NAMES.get(column, ())) if name in names), None)

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 Message = dict[str, Any]
 
-# Slicer takes a heatmap of this size into its scene without a pause. A larger scan's is cut to the head.
+# Slicer copies the heatmap on its interface's thread, so a larger scan's is cut to the head.
 _MOST_HEATMAP_VOXELS = 20_000_000
 _SECONDS_BETWEEN_REPORTS = 0.1
 

@@ -42,7 +42,7 @@ class WaitingWorker:
 
     def die(self):
         self.jobs.clear()
-        self._on_exit(False)
+        self._on_exit()
 
 
 class Host:

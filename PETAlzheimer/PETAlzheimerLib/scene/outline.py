@@ -9,7 +9,7 @@ import vtk
 from vtk.util import numpy_support
 
 from pet_alzheimer.report.colours import OUTLINE
-from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, MNI_GRID, load_atlas
+from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, MNI_GRID, USUAL_SCALE, load_atlas
 from pet_alzheimer.space.grid import affine, transform
 
 from .volumes import OUTPUT_MARK, Node, Scene, as_vtk_matrix, nodes_of, voxel_to_world
@@ -42,7 +42,7 @@ def outline_model(scene: Scene) -> Node | None:
 def pose_amid(scan: Node) -> np.ndarray:
     """An upright brain of the usual size in the middle of the volume."""
     middle = transform(voxel_to_world(scan), (np.array(scan.GetImageData().GetDimensions()) - 1) / 2)
-    return affine(0.92 * np.eye(3), middle - 0.92 * np.array(BRAIN_CENTRE_MM))
+    return affine(USUAL_SCALE * np.eye(3), middle - USUAL_SCALE * np.array(BRAIN_CENTRE_MM))
 
 
 def _add_model(scene: Scene) -> Node:

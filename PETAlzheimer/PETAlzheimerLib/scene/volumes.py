@@ -64,8 +64,6 @@ def has_voxels(volume: Node) -> bool:
 
 
 def checksum(volume: Node) -> str:
-    if not has_voxels(volume):
-        return ""
     voxels, crc = voxels_of(volume), 0
     for plane in voxels.T:
         crc = zlib.crc32(plane, crc)

@@ -114,9 +114,9 @@ class GroupsView:
         return tile if is_used else ImageEnhance.Brightness(tile).enhance(0.35)
 
     def _add_tile(self, row: str, tile: Image.Image, text: str, tip: str) -> None:
-        icon = qt.QIcon()
+        icon, pixmap = qt.QIcon(), as_pixmap(tile)
         for mode in (qt.QIcon.Normal, qt.QIcon.Selected):
-            icon.addPixmap(as_pixmap(tile), mode)
+            icon.addPixmap(pixmap, mode)
         item = qt.QListWidgetItem(icon, text)
         item.setToolTip(tip.strip())
         self.rows[row][1].addItem(item)

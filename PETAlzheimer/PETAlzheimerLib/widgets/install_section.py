@@ -49,7 +49,7 @@ class InstallSection:
         if line.startswith("ERROR") and not self._error:
             self._error = line[:300]
 
-    def _on_exit(self, _: bool) -> None:
+    def _on_exit(self) -> None:
         self._pip, self._status = None, f"The installation did not finish. Click Install to go on. {self._error}"
         self.check()
         if not self.missing:

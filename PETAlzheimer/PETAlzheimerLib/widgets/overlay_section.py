@@ -5,7 +5,7 @@ import slicer
 
 from pet_alzheimer.explain.evidence import RegionalEvidence, regional_evidence
 from pet_alzheimer.report.as_text import number
-from pet_alzheimer.report.dossier import UNSEEN, Z_MAP, Dossier, activation_name, heatmap_name
+from pet_alzheimer.report.dossier import UNSEEN, UPTAKE, Z_MAP, Dossier, activation_name, heatmap_name
 from pet_alzheimer.report.meanings import heatmap_meaning
 
 from ..reading_room import ReadingRoom
@@ -71,7 +71,7 @@ class OverlaySection:
 
     def _list_regions(self, dossier: Dossier, layer: str) -> None:
         """Ranked by the layer in view, or by uptake if there is none."""
-        self._regions = regional_evidence(dossier.maps[layer or "uptake"])
+        self._regions = regional_evidence(dossier.maps[layer or UPTAKE])
         self._regions.sort(key=lambda each: -max(each.towards, each.against))
         measured = {(each["region"], each["side"]): each for each in dossier.record["regions"]}
         if layer == Z_MAP:  # By mass, the largest region would lead.

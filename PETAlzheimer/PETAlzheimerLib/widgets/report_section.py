@@ -31,7 +31,7 @@ class ReportSection:
         with silenced(ui.readerEdit, ui.visualReadEdit, ui.impressionEdit):
             ui.readerEdit.text, ui.visualReadEdit.text = signed.reader, signed.visual_read
             ui.impressionEdit.plainText = signed.impression
-        self._is_dicom = bool(dossier and "StudyInstanceUID" in dossier.identity)
+        self._is_dicom = bool(dossier and dossier.has_study)
         self._offer_dicom()
         show_text(ui.reportStatus)
 

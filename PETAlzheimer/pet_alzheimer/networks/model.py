@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 
 from ..errors import Refusal
-from ..files import written_whole
+from ..files import check_format, written_whole
 from ..notices import notice_for
 from ..tensors import to_array, to_tensor
 from ..tracers import Kind, Tracer
@@ -102,6 +102,5 @@ def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
 
 
 def _card(stored: dict[str, Any], path: Path) -> Card:
-    if stored["format_version"] > FORMAT_VERSION:
-        raise Refusal(f"{path} has model format {stored['format_version']}, which needs a newer PETAlzheimer.")
+    check_format(path, "model", stored["format_version"], FORMAT_VERSION)
     return Card(**{each.name: stored[each.name] for each in dataclasses.fields(Card)})

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import Refusal
-from ..files import write_text
+from ..files import check_format, write_text
 from ..notices import MEASUREMENT_NOTICE
 from .centiloid import Equation
 
@@ -73,10 +73,7 @@ def save_calibration(calibration: Calibration, path: Path) -> None:
 def load_equation(path: Path) -> Equation:
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise Refusal(
-                f"{path} has calibration format {stored['format_version']}, which needs a newer PETAlzheimer."
-            )
+        check_format(path, "calibration", stored["format_version"], FORMAT_VERSION)
         equation = Equation(**stored["equation"])
         if not math.isfinite(equation.slope + equation.intercept):
             raise ValueError("its equation is not a number")

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from ..errors import Refusal
-from ..files import written_whole
+from ..files import check_format, written_whole
 from ..notices import MEASUREMENT_NOTICE
 from ..preparation import PreparedScan
 from ..space.atlas import MNI_GRID
@@ -134,8 +134,7 @@ def load_normals(path: Path) -> Normals:
     try:
         with safetensors.safe_open(path, "np") as file:
             stored = json.loads(file.metadata()["normals"])
-        if stored["format_version"] > FORMAT_VERSION:
-            raise Refusal(f"{path} has database format {stored['format_version']}, which needs a newer PETAlzheimer.")
+        check_format(path, "database", stored["format_version"], FORMAT_VERSION)
         ages = Ages(**stored["ages"]) if stored["ages"] else None
         card = NormalsCard(stored["tracer"], stored["reference"], stored["fwhm_mm"], stored["count"], ages)
         return Normals(card, safetensors.numpy.load_file(path))

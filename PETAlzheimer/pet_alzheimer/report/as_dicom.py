@@ -49,7 +49,7 @@ _SECONDARY_CAPTURE = {
 
 
 def write_dicom_report(dossier: Dossier, path: Path) -> None:
-    if "StudyInstanceUID" not in dossier.identity:
+    if not dossier.has_study:
         raise Refusal("A DICOM report belongs in the patient's study, and this scan names none.")
     now, page = datetime.datetime.now(), _page(dossier)
     attributes = {

@@ -59,6 +59,11 @@ class Dossier:
     def branches(self) -> list[str]:
         return [name.removeprefix(activation_name("")) for name in self.maps if name.startswith(activation_name(""))]
 
+    @property
+    def has_study(self) -> bool:
+        """Whether there is a DICOM study to file a report in."""
+        return "StudyInstanceUID" in self.identity
+
     def anonymous(self) -> "Dossier":
         """Without the patient, and without the file's name, which is often theirs."""
         return dataclasses.replace(self, record=self.record | {"scan": None}, identity={})

@@ -27,7 +27,7 @@ def write_result(result: Result, folder: Path) -> Record:
     if options.save_aligned:
         _write_aligned(result, folder / "aligned.nii.gz")
     write_text(folder / "report.html", report_html(dossier.anonymous() if options.anonymous else dossier))
-    if options.dicom_report and "StudyInstanceUID" in dossier.identity:
+    if options.dicom_report and dossier.has_study:
         from .as_dicom import write_dicom_report  # pydicom is slow to import.
 
         write_dicom_report(dossier, folder / "report.dcm")

@@ -1,7 +1,7 @@
 """A result in words, the same in the panel, the terminal and every file."""
 
 from ..classification import Classification
-from ..diagnoses import GROUP_NAMES, INDETERMINATE
+from ..diagnoses import GROUP_NAMES, INDETERMINATE, leading_two
 from ..explain.evidence import RegionalEvidence
 from ..quantify.references import USUAL_REFERENCE
 from ..quantify.suvr import COMPOSITES
@@ -67,7 +67,7 @@ def _resemblance(classification: Classification) -> str:
             "uptake. It resembles none of the groups, whatever the scores."
         )
     if label == INDETERMINATE:
-        first, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+        first, second = leading_two(scores)
         return f"Indeterminate: the pattern resembles the {first} and {second} groups about equally."
     return f"The pattern resembles the {label} group ({GROUP_NAMES[label]})."
 

@@ -18,7 +18,7 @@ def find_scans(given: str) -> list[str]:
     images: list[Path] = []
     studies = defaultdict(list)
     for directory, files in _walk(folder, skipped=("derivatives", "sourcedata") if is_bids else ()):
-        named = [file for file in files if file.name.lower().endswith((*nifti.SUFFIXES, *ITK_SUFFIXES))]
+        named = {file for file in files if file.name.lower().endswith((*nifti.SUFFIXES, *ITK_SUFFIXES))}
         images += [file for file in named if not is_bids or "_pet." in file.name]
         for study in _pet_studies([file for file in files if file not in named][:: max(1, len(files) // 8)]):
             studies[study].append(directory)

@@ -10,15 +10,13 @@ import numpy as np
 import torch
 
 from ..tensors import to_array, to_tensor
-from .atlas import BRAIN_CENTRE_MM, MNI_GRID
+from .atlas import BRAIN_CENTRE_MM, MNI_GRID, USUAL_SCALE
 from .grid import Grid, affine, rotation, transform
 from .masks import Mask, atlas_mask, deep_white_matter
 from .sampling import blur, ras_to_unit, sample
 from .tissue_model import TissueModel, tissue_model
 from .working_copy import WorkingCopy
 
-# Living brains are smaller than the template.
-USUAL_SCALE = 0.92
 _SCANNER_FWHM_MM = 6.0
 _BRAIN_HEIGHT_MM = 140
 _START_PITCHES_DEG = (0, -25, 25)

@@ -12,6 +12,8 @@ from .regions import REGION_OF_PARCEL, REGIONS, SIDED_REGIONS
 ATLAS_FILE = Path(__file__).parents[1] / "data" / "atlas.npz"
 MNI_GRID = Grid.centred((97, 115, 93), 2.0, (0, -18, 14))
 BRAIN_CENTRE_MM = (0.0, -17.0, 5.0)
+# Living brains are smaller than the template.
+USUAL_SCALE = 0.92
 
 # Each map is stored as bytes; these are the bytes to one unit.
 STEPS_PER_FRACTION = 255
