@@ -37,15 +37,19 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/batch.py
   pet_alzheimer/classification.py
   pet_alzheimer/cli.py
+  pet_alzheimer/cluster.py
   pet_alzheimer/commands/__init__.py
   pet_alzheimer/commands/analyse.py
   pet_alzheimer/commands/arguments.py
   pet_alzheimer/commands/calibrate.py
+  pet_alzheimer/commands/cohort.py
   pet_alzheimer/commands/normals.py
   pet_alzheimer/commands/simulate.py
+  pet_alzheimer/commands/study.py
   pet_alzheimer/commands/train.py
   pet_alzheimer/devices.py
   pet_alzheimer/diagnoses.py
+  pet_alzheimer/digests.py
   pet_alzheimer/errors.py
   pet_alzheimer/explain/__init__.py
   pet_alzheimer/explain/activations.py

@@ -12,8 +12,22 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-FOR_CLASSIFYING = ("torch>=2.2", "safetensors>=0.4", "nibabel>=5.2", "scikit-image>=0.22", "jinja2>=3.1")
-FOR_TRAINING = (*FOR_CLASSIFYING, "scikit-learn>=1.4", "joblib>=1.3", "tqdm>=4.66")
+FOR_CLASSIFYING = (
+    "torch>=2.2",
+    "safetensors>=0.4",
+    "nibabel>=5.2",
+    "scikit-image>=0.22",
+    "jinja2>=3.1",
+    "joblib>=1.3",
+    "tqdm>=4.66",
+)
+FOR_TRAINING = (
+    *FOR_CLASSIFYING,
+    "scikit-learn>=1.4",
+    "matplotlib>=3.8",
+    "python-calamine>=0.12",
+    "python-dateutil>=2.8",
+)
 
 # Set by a parent that keeps stdin open for as long as it wants the installation.
 STOPS_WITH_STDIN = "PET_ALZHEIMER_STOPS_WITH_STDIN"
@@ -22,7 +36,7 @@ _PINS = Path(sysconfig.get_path("purelib"), "petalzheimer-installing.txt")
 
 
 def needed_by(command: str) -> Sequence[str]:
-    if command in ("train", "cohort", "simulate"):
+    if command in ("train", "evaluate", "recalibrate", "cohort", "normals", "calibrate"):
         return FOR_TRAINING
     return () if command == "help" else FOR_CLASSIFYING
 

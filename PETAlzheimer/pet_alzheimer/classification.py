@@ -55,9 +55,9 @@ def classify_prepared(
         probabilities, views = poll(network, volume)
         if occlusion:
             by_class = _occluded(model, volume, occlusion, checkpoint)
-            heatmaps = {name: _on_atlas(each, grid) for name, each in zip(network.classes, by_class, strict=True)}
+            heatmaps = {name: on_atlas(each, grid) for name, each in zip(network.classes, by_class, strict=True)}
         if occlusion and len(network.views[0].readers[0].branches) > 1:
-            activations = {name: _on_atlas(each, grid) for name, each in activation_maps(network, volume).items()}
+            activations = {name: on_atlas(each, grid) for name, each in activation_maps(network, volume).items()}
     oddity = model.familiarity.oddity(np.array(sided_suvr(scan.aligned, USUAL_REFERENCE[scan.tracer.kind])))
     return Classification(
         model.card, network.device.type, probabilities, oddity, views, occlusion, heatmaps, activations
@@ -72,6 +72,6 @@ def _occluded(model: Model, volume: torch.Tensor, occlusion: str, checkpoint: Ca
     return occlusion_maps(model.network, volume, brain, checkpoint)
 
 
-def _on_atlas(values: torch.Tensor, grid: Grid) -> np.ndarray:
+def on_atlas(values: torch.Tensor, grid: Grid) -> np.ndarray:
     """Blurred to the scan's resolution, which takes the steps out of the cubes."""
     return to_array(blur(values, grid, TARGET_FWHM_MM, MNI_GRID)) * load_atlas().brain

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from . import __version__
-from .commands import analyse, calibrate, normals, simulate, train
+from .commands import analyse, calibrate, cohort, normals, simulate, train
 from .errors import Refusal
 from .notices import SIMULATED_NOTICE
 
@@ -19,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (analyse, normals, calibrate, simulate, train):
+    for module in (analyse, normals, calibrate, simulate, cohort, train):
         module.add_commands(commands)
     # Slicer keeps `--help` for itself.
     helper = commands.add_parser("help", help="show this, or a command's help")

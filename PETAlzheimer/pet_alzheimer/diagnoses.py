@@ -9,8 +9,20 @@ GROUP_NAMES = {"NC": "normal control", "MCI": "mild cognitive impairment", "AD":
 CLOSE_CALL = 0.1
 
 _SPELLINGS = {
-    "NC": ("nc", "cn", "hc", "cu", "normal", "control", "normalcontrol", "healthycontrol", "cognitivelynormal"),
-    "MCI": ("mci", "emci", "lmci", "amci", "mildcognitiveimpairment"),
+    "NC": (
+        "nc",
+        "cn",
+        "hc",
+        "cu",
+        "nl",
+        "smc",
+        "normal",
+        "control",
+        "normalcontrol",
+        "healthycontrol",
+        "cognitivelynormal",
+    ),
+    "MCI": ("mci", "emci", "lmci", "amci", "pmci", "smci", "mildcognitiveimpairment"),
     "AD": ("ad", "dementia", "alzheimer", "alzheimers", "alzheimersdisease", "alzheimerdisease"),
 }
 

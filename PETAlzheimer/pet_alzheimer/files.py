@@ -1,7 +1,7 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import csv
-import os
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +12,7 @@ from .errors import Refusal
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yields a draft with the same suffixes, which takes the place of `path` once it is complete."""
-    draft = path.with_name(f".draft{os.getpid()}-{path.name}")
+    draft = path.with_name(f".draft{secrets.token_hex(4)}-{path.name}")
     try:
         yield draft
         draft.replace(path)

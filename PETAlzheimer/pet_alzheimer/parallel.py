@@ -1,19 +1,72 @@
 """Work on many scans, spread over the machine's cores."""
 
+import os
+import sys
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import joblib
+import torch
 from tqdm import tqdm
 
 # With fewer, starting a process takes longer than it saves.
 _CALLS_PER_PROCESS = 30
+_SECONDS_BETWEEN_LOG_LINES = 20
 
 Answer = TypeVar("Answer")
+Calls = Sequence[tuple[Any, ...]]
 
 
-def in_processes(function: Callable[..., Answer], calls: Sequence[tuple[Any, ...]], title: str) -> Iterator[Answer]:
-    """The function's answers for each tuple of arguments, in order, with a progress bar on a terminal."""
-    processes = min(joblib.cpu_count(), 1 + len(calls) // _CALLS_PER_PROCESS)
-    answers = joblib.Parallel(processes, return_as="generator")(joblib.delayed(function)(*call) for call in calls)
-    yield from tqdm(answers, title, len(calls), disable=None)
+def in_processes(
+    function: Callable[..., Answer], calls: Calls, title: str | None, processes: int | None = None
+) -> Iterator[Answer]:
+    """The function's answers for each tuple of arguments, in order. With a title, progress is shown."""
+    pool = joblib.Parallel(processes or processes_for(len(calls)), return_as="generator")
+    answers = pool(joblib.delayed(_while_parent_lives)(os.getpid(), function, *call) for call in calls)
+    yield from progress_bar(title, len(calls), answers) if title else answers
+
+
+def processes_for(scan_count: int) -> int:
+    return min(joblib.cpu_count(), 1 + scan_count // _CALLS_PER_PROCESS)
+
+
+def progress_bar(title: str, total: int, over: Iterator | None = None) -> tqdm:
+    """With the time left. A log gets a line now and then."""
+    pause = 0 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
+    form = "{desc}: {percentage:3.0f}% of {total:.0f} |{bar}| {elapsed}, {remaining} left"
+    return tqdm(over, title, total, delay=pause, mininterval=pause or 0.1, maxinterval=60, smoothing=0, bar_format=form)
+
+
+@contextmanager
+def on_threads(count: int) -> Iterator[None]:
+    """Sums are rounded differently on another number of threads, so what must repeat exactly fixes it."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _while_parent_lives(parent: int, function: Callable[..., Answer], *arguments: Any) -> Answer:
+    if os.getpid() != parent:
+        _watch(parent)
+    return function(*arguments)
+
+
+@cache
+def _watch(parent: int) -> None:
+    """Or a killed run's workers would go on writing beside the next run."""
+
+    def exit_when_orphaned() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    # Windows keeps the number of a parent that has died.
+    if os.name == "posix":
+        threading.Thread(target=exit_when_orphaned, daemon=True).start()

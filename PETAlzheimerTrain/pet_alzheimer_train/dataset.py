@@ -1,75 +1,90 @@
-"""A cohort's scans, prepared by the same steps as a scan that is classified."""
+"""A cohort whose scans are prepared."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from pet_alzheimer.errors import Refusal
-from pet_alzheimer.options import Options
-from pet_alzheimer.parallel import in_processes
-from pet_alzheimer.preparation import prepare
-from pet_alzheimer.quantify.references import USUAL_REFERENCE
-from pet_alzheimer.quantify.suvr import sided_suvr
+from pet_alzheimer.networks.model import Model
 from pet_alzheimer.space.grid import Grid
-from pet_alzheimer.space.normalise import normalised
-from pet_alzheimer.tensors import CPU, to_array
 
-from .cohort import Entry
+from .cohorts.cohort import Cohort, Entry, Exclusion
+from .cohorts.reading import check_same_owner
+from .fingerprints import are_among
+from .prepared import Prepared, prepared
+from .workplace import Workplace
+
+# Another format moves no region's SUVR by this share, and another scan always moves some region's by far more.
+_SAME_IMAGE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    entries: list[Entry]
-    volumes: np.ndarray  # (scans, x, y, z), half precision, in a file
-    regional_suvr: np.ndarray  # (scans, regions)
-    tracers: list[str]
-    simulated_count: int
-    excluded: list[tuple[Entry, str]]
+    cohort: Cohort
+    scans: list[Prepared]  # one for each entry
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.cohort.entries
+
+    @cached_property
+    def regional_suvr(self) -> np.ndarray:
+        return np.array([scan.regional_suvr for scan in self.scans])
+
+    @cached_property
+    def fingerprints(self) -> np.ndarray:
+        return np.array([scan.fingerprint for scan in self.scans])
+
+    @property
+    def simulated(self) -> bool:
+        return any(scan.simulated for scan in self.scans)
 
 
-@dataclass(frozen=True, eq=False)
-class _Prepared:
-    volume: np.ndarray
-    regional_suvr: list[float]
-    tracer: str
-    simulated: bool
+def prepare_cohort(cohort: Cohort, tracer: str | None, grid: Grid, workplace: Workplace, first: int = 0) -> Dataset:
+    """A scan that is refused is left out, with its reason. The work starts at the entry `first`, and wraps round."""
+    workplace.prepared.mkdir(parents=True, exist_ok=True)
+    entries = cohort.entries
+    calls = [(entry, tracer, grid, workplace.prepared) for entry in entries[first:] + entries[:first]]
+    outcomes = list(workplace.spread(prepared, calls, "Preparing"))
+    dataset = _sifted(cohort, outcomes[len(entries) - first :] + outcomes[: len(entries) - first], is_fault=True)
+    return _without_copies(dataset)
 
 
-def prepare_cohort(entries: Sequence[Entry], tracer: str | None, grid: Grid, scratch: Path) -> Dataset:
-    """A scan that is refused is left out, with its reason. With no `tracer`, each scan states its own."""
-    outcomes = in_processes(_prepared, [(entry, tracer, grid) for entry in entries], "Preparing")
-    volumes = np.memmap(scratch / "volumes", np.float16, "w+", shape=(len(entries), *grid.shape))
-    kept: dict[bytes, Entry] = {}
-    regional, tracers, simulated_count, excluded = [], set(), 0, []
-    for entry, outcome in zip(entries, outcomes, strict=True):
-        if isinstance(outcome, str):
-            excluded.append((entry, outcome))
-        elif twin := kept.get(content := hashlib.sha256(outcome.volume.tobytes()).digest()):
-            if (twin.subject, twin.diagnosis) != (entry.subject, entry.diagnosis):
-                raise Refusal(f"{twin.scan} and {entry.scan} are one image, under two subjects or two diagnoses.")
-            excluded.append((entry, f"The same image as {twin.scan}."))
-        else:
-            volumes[len(kept)], kept[content] = outcome.volume, entry
-            regional.append(outcome.regional_suvr)
-            tracers.add(outcome.tracer)
-            simulated_count += outcome.simulated
-    if not kept:
-        raise Refusal(f"No scan can be used. {excluded[0][0].scan}: {excluded[0][1]}")
-    return Dataset(
-        list(kept.values()), volumes[: len(kept)], np.array(regional), sorted(tracers), simulated_count, excluded
+def new_to(model: Model, dataset: Dataset) -> Dataset:
+    """Without the scans that the model cannot take, and the subjects that it has learned from."""
+    card, seen = model.card, set()
+    if model.fingerprints is not None:
+        known = are_among(dataset.fingerprints, model.fingerprints)
+        seen = {entry.subject for entry, is_known in zip(dataset.entries, known, strict=True) if is_known}
+
+    def verdict(entry: Entry, scan: Prepared) -> Prepared | str:
+        if entry.subject in seen:
+            return f"The model {card.name} has learned from a scan of this subject."
+        if entry.diagnosis not in card.classes:
+            return f"The model {card.name} has no class {entry.diagnosis}."
+        return scan if scan.tracer in card.tracers else f"The model {card.name} was not made for {scan.tracer}."
+
+    return _sifted(dataset.cohort, list(map(verdict, dataset.entries, dataset.scans)), is_fault=True)
+
+
+def _without_copies(dataset: Dataset) -> Dataset:
+    outcomes: list[Prepared | str] = list(dataset.scans)
+    uptake = KDTree(np.nan_to_num(np.log(dataset.regional_suvr.clip(1e-3))))
+    for first, copy in sorted(uptake.query_pairs(_SAME_IMAGE, np.inf), reverse=True):
+        check_same_owner(dataset.entries[first], dataset.entries[copy])
+        outcomes[copy] = f"The same image as {dataset.entries[first].scan}."
+    return _sifted(dataset.cohort, outcomes, is_fault=False)
+
+
+def _sifted(cohort: Cohort, outcomes: Sequence[Prepared | str], is_fault: bool) -> Dataset:
+    pairs = list(zip(cohort.entries, outcomes, strict=True))
+    excluded = [Exclusion(entry.subject, entry.scan, why, is_fault) for entry, why in pairs if isinstance(why, str)]
+    if len(excluded) == len(pairs):
+        raise Refusal(f"No scan can be used. {excluded[0].scan}: {excluded[0].reason}")
+    kept = Cohort(
+        [entry for entry, each in pairs if isinstance(each, Prepared)], cohort.excluded + excluded, cohort.notes
     )
-
-
-def _prepared(entry: Entry, tracer: str | None, grid: Grid) -> _Prepared | str:
-    try:
-        scan = prepare(entry.load(), Options(tracer=tracer, input_fwhm=entry.fwhm_mm), CPU)
-        kind = scan.tracer.kind
-        volume = to_array(normalised(scan.aligned, kind, grid, scan.acquisition.fwhm_mm, CPU).half())
-        return _Prepared(
-            volume, sided_suvr(scan.aligned, USUAL_REFERENCE[kind]), scan.tracer.name, scan.acquisition.simulated
-        )
-    except Refusal as refusal:
-        return str(refusal)
+    return Dataset(kept, [each for each in outcomes if isinstance(each, Prepared)])

@@ -22,8 +22,9 @@ from pet_alzheimer.space.fit_checks import mean_distance_mm
 from pet_alzheimer.space.working_copy import working_copy
 from pet_alzheimer.tensors import CPU
 from pet_alzheimer_train.bundle.models import RECIPES
-from pet_alzheimer_train.metrics import figures_of
-from pet_alzheimer_train.training import LINEAR, NETWORK
+from pet_alzheimer_train.experiments import LINEAR
+from pet_alzheimer_train.jobs import NETWORK
+from pet_alzheimer_train.report.metrics import figures_of
 
 FRESH = 300
 LABELS = np.arange(FRESH) % 3

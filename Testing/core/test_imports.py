@@ -57,7 +57,7 @@ def test_the_package_and_its_help_load_no_torch(repository, code):
 
 
 def test_alignment_networks_occlusion_and_fitting_load_no_image_library(repository):
-    code = "import pet_alzheimer.space.alignment, pet_alzheimer.explain.occlusion, pet_alzheimer_train.fitting"
+    code = "import pet_alzheimer.space.alignment, pet_alzheimer.explain.occlusion, pet_alzheimer_train.fitting.adapting"
     assert not loaded_by(code, repository) & {"SimpleITK", "nibabel", "pydicom", "skimage", "sklearn"}
 
 

@@ -16,6 +16,7 @@ def cells_of(tmp_path, content):
         "subject,age\nZoë\0,\uff17\uff10\uff0e\uff15\n",
         "\ufeffSubject ID;Age\r\nZoë;70,5\r\n;\r\n",
         "My cohort\n\n age \t participant_id\n70.5\t Zoë \n",
+        b"subject,age,note\nZo\xc3\xab,70.5,5 \xb5m\n",
         'sep=,\nnote,subject,age\n"a, b","Zoë","70.5"\nnote,subject,age\n',
     ],
 )

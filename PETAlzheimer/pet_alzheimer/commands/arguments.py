@@ -35,6 +35,12 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", choices=DEVICES, default="auto", help="auto takes CUDA where it works")
 
 
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which must see the same folders"
+    )
+
+
 def add_input_fwhm(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--input-fwhm", type=within(float, FWHM_RANGE_MM), metavar="MM", help="the scans' resolution (default: 6)"

@@ -1,75 +1,106 @@
-"""`cohort` and `train`: the only place where the core imports training."""
+"""The arguments of `train`, `recalibrate` and `evaluate`."""
 
 import argparse
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from ..space.views import VIEW_AXES
-from ..tracers import tracer_named
-from .arguments import Commands, add_command, add_device, add_input_fwhm, add_out, add_tracer, say, within
+from .arguments import Commands, add_command, add_device, add_out, add_scheduler, within
+from .cohort import add_cohort_arguments, cohort_in
 from .simulate import SEED_RANGE
+from .study import run_study
 
-_USUAL_FOLDS = 10
+BASELINES = (
+    *("2d-cnn", "3d-cnn", "plain-branch", "dilated-branch", "vgg16", "inception-v4", "resnet50"),
+    *("sparse-autoencoder", "shuffled-network"),
+)
 
 
 def add_commands(commands: Commands) -> None:
-    _add_table(add_command(commands, "cohort", cohort))
-
-    parser = add_command(commands, "train", train)
-    add = parser.add_argument
-    _add_table(parser)
-    add_out(parser)
-    add_tracer(parser, required=True)
+    parser = _add_study(commands, train, needs_tracer=True)
+    add = parser.add_argument_group("the network").add_argument
     add("--architecture", choices=("cnn-bgru", "parallel-cnn"), help="default: cnn-bgru for FDG, else parallel-cnn")
-    add("--preset", choices=("compact", "paper"), default="compact", help="default: compact")
+    add("--preset", choices=("compact", "paper"), help="default: compact")
     add("--view", dest="views", action="append", choices=VIEW_AXES, help="use just this view; may be repeated")
-    add("--folds", type=within(int, (1, 100)), metavar="K", help="default: 10; 1 holds out a fifth, once")
+    add("--from", dest="model", metavar="FILE", help="fine-tune this model, or `bundled`")
     add("--epochs", type=within(int, (1, 10_000)), metavar="N", help="for each stage (default: the preset's)")
-    add("--seed", type=within(int, SEED_RANGE), default=0, metavar="S", help="default: 0")
-    add_input_fwhm(parser)
-    add_device(parser)
+    add("--binary", action="store_true", help="also train separate networks for AD/NC and MCI/NC")
+    add(
+        "--baseline",
+        dest="baselines",
+        action="append",
+        default=[],
+        choices=BASELINES,
+        metavar="NAME",
+        help=f"also train one of {', '.join(BASELINES)}; may be repeated",
+    )
+    _add_learning(parser)
 
-
-def cohort(arguments: argparse.Namespace) -> int:
-    """check a table of labelled scans, and count them"""
-    from pet_alzheimer_train.cohort import counts, read_cohort
-
-    for diagnosis, (subjects, scans) in counts(read_cohort(arguments.table, arguments.scans)).items():
-        say(f"{diagnosis:<4}{subjects:>6} subjects{scans:>6} scans")
-    return 0
+    for run in (recalibrate, evaluate):
+        parser = _add_study(commands, run, needs_tracer=run is recalibrate)
+        parser.add_argument("--model", default="bundled", metavar="FILE", help="default: the tracer's bundled one")
+        parser.set_defaults(architecture=None, preset=None, views=None, epochs=None, baselines=[], binary=False)
+        if run is recalibrate:
+            _add_learning(parser)
+    parser.set_defaults(folds=None, split=None, test_sites=[], seed=0, name=None, fold=None, dry_run=False)
 
 
 def train(arguments: argparse.Namespace) -> int:
-    """cross-validate a network by subject, and fit a model"""
-    from pet_alzheimer_train import training
-    from pet_alzheimer_train.cohort import read_cohort
-    from pet_alzheimer_train.fitting import FitSettings
-    from pet_alzheimer_train.outputs import write_outcome
+    """cross-validate a network by subject, report the papers' tables, and fit a model"""
+    if arguments.model and (arguments.architecture or arguments.preset or arguments.views):
+        raise argparse.ArgumentError(None, "--from takes the architecture, preset and views of that model")
+    return run_study(cohort_in(arguments), arguments, "weights")
 
-    from ..devices import choose_device
-    from ..networks.presets import USUAL_ARCHITECTURE, design_named
 
-    tracer = tracer_named(arguments.tracer)
-    entries = read_cohort(arguments.table, arguments.scans, arguments.input_fwhm)
-    design = design_named(arguments.architecture or USUAL_ARCHITECTURE[tracer.kind], arguments.preset)
-    views = tuple(view for view in VIEW_AXES if view in (arguments.views or VIEW_AXES))
-    settings = FitSettings(design, choose_device(arguments.device), arguments.seed, arguments.epochs, views)
-    folds = arguments.folds or min(_USUAL_FOLDS, len({entry.subject for entry in entries}))
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    outcome = training.train(
-        entries, tracer.name, settings, folds, f"{tracer.name}-{design.architecture}-{design.preset}"
+def recalibrate(arguments: argparse.Namespace) -> int:
+    """bring a model's control mean and scores to a site, and leave its weights"""
+    return run_study(cohort_in(arguments), arguments, "calibration")
+
+
+def evaluate(arguments: argparse.Namespace) -> int:
+    """test a model on an outside cohort, without the subjects that it learned from"""
+    if arguments.model == "bundled" and not arguments.tracer:
+        raise argparse.ArgumentError(None, "give --model, or --tracer for its bundled model")
+    return run_study(cohort_in(arguments), arguments, "nothing")
+
+
+def _add_study(
+    commands: Commands, run: Callable[[argparse.Namespace], int], needs_tracer: bool
+) -> argparse.ArgumentParser:
+    parser = add_command(commands, run.__name__, run)
+    add_cohort_arguments(parser, needs_tracer)
+    add_out(parser)
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="for prepared scans and fits (default: OUT/cache)")
+    parser.add_argument("--no-heatmap", dest="heatmap", action="store_false", help="skip the mean heatmap")
+    add_device(parser)
+    add_scheduler(parser)
+    return parser
+
+
+def _add_learning(parser: argparse.ArgumentParser) -> None:
+    add = (
+        parser.add_argument_group("splits, by subject", "default: the table's own, else 10 folds")
+        .add_mutually_exclusive_group()
+        .add_argument
     )
-    write_outcome(outcome, arguments.out)
+    add("--folds", type=within(int, (1, 100)), metavar="K", help="1 is --split 70/10/20")
+    add("--split", type=_percentages, metavar="70/10/20", help="train, validate and test once")
+    add("--test-site", dest="test_sites", action="append", default=[], metavar="SITE", help="may be repeated")
+    add = parser.add_argument
+    add("--seed", type=within(int, SEED_RANGE), default=0, metavar="S", help="default: 0")
+    add("--name", help="of the model, as results will show it")
+    add(
+        "--fold",
+        type=within(int, (0, 10_000)),
+        metavar="K",
+        help="do only this fold, for a job array; 0 is the final fit",
+    )
+    add("--dry-run", action="store_true", help="check the cohort, and estimate time and disk")
 
-    card = outcome.model.card
-    for entry, reason in outcome.excluded:
-        say(f"Left out {entry.scan}: {reason}")
-    for scorer in (training.NETWORK, training.LINEAR):
-        if (auc := card.figures["scores"][scorer]["auc"]) is not None:
-            say(f"AUC {auc:.3f}: {scorer}, from {card.figures['method']}")
-    say(f"{card.notice}\nModel: {arguments.out / 'model.safetensors'}\nReport: {arguments.out / 'report.html'}")
-    return 1 if outcome.excluded else 0
 
-
-def _add_table(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", type=Path, metavar="TABLE", help="CSV with the columns subject, scan and diagnosis")
-    parser.add_argument("--scans", type=Path, metavar="DIR", help="where relative paths start (default: by the table)")
+def _percentages(text: str) -> tuple[int, ...]:
+    shares = tuple(map(int, re.findall(r"\d+", text)))
+    if len(shares) != 3 or sum(shares) != 100 or 0 in shares:
+        raise argparse.ArgumentTypeError(f"expected three percentages that make 100, as 70/10/20; got {text!r}")
+    return shares

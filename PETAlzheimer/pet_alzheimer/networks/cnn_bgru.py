@@ -37,6 +37,7 @@ class StackedBgru(nn.Module):
 @dataclass(frozen=True, kw_only=True)
 class CnnBgru(Design):
     architecture: str = "cnn-bgru"
+    view_model: str = "BGRU"
     group_counts: tuple[int, int, int]  # sagittal, coronal, axial
     group_size: int
     group_step: int
@@ -91,15 +92,19 @@ def _table_2() -> nn.Sequential:
 def _small() -> nn.Sequential:
     return nn.Sequential(
         *_convolution(1, 8, stride=2, padding=1),
-        *_convolution(8, 16, padding=1),
-        nn.MaxPool2d(2),
-        *_convolution(16, 16, padding=1),
-        nn.MaxPool2d(2),
+        *_pooled_convolution(8, 16),
+        *_pooled_convolution(16, 16),
     )
+
+
+def _pooled_convolution(inputs: int, outputs: int) -> list[nn.Module]:
+    """Pooling first gives the same numbers, and leaves the ReLU a quarter of the work."""
+    return [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2), nn.ReLU(inplace=True)]
 
 
 PAPER = CnnBgru(
     preset="paper",
+    fits_share_a_machine=False,
     grid=Grid.centred((153, 193, 163), 1.0, BRAIN_CENTRE_MM),
     crop=150,
     centred=False,
@@ -131,6 +136,6 @@ COMPACT = CnnBgru(
     dense_widths=(32, 16),
     hidden=24,
     dropout=0.2,
-    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=40, epochs=6, least_steps=400),
-    combiner_recipe=Recipe("one-cycle", rate=2e-3, weight_decay=0.1, batch=40, epochs=8, least_steps=150),
+    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=20, epochs=3, least_steps=180),
+    combiner_recipe=Recipe("one-cycle", rate=2e-3, weight_decay=0.1, batch=40, epochs=4, least_steps=50),
 )

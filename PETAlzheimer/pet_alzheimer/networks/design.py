@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import torch
 from torch import nn
 
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
 from ..space.views import VIEW_AXES
-from .groups import SliceGroup
+from .groups import SliceGroup, stacked_in
 from .reader import Reader
 
 # After smoothing to 8 mm, voxels of 4 mm lose next to nothing.
@@ -39,6 +40,8 @@ class Design(ABC):
     mirrored: bool  # whether training also sees each scan with left and right swapped
     reader_recipe: Recipe
     combiner_recipe: Recipe | None = None
+    view_model: str = "CNN"  # what the papers' tables call the model of one view
+    fits_share_a_machine: bool = True  # whether a fit is small enough to run beside others, on one core
 
     def window(self, view: str) -> tuple[slice, slice]:
         """The rows and columns of a slice that the network sees."""
@@ -48,6 +51,10 @@ class Design(ABC):
             if axis != VIEW_AXES[view]
         )
         return rows, columns
+
+    def planes(self, view: str, volumes: torch.Tensor) -> torch.Tensor:
+        """(..., x, y, z) as (..., slices, rows, columns), cut to the window."""
+        return stacked_in(view, volumes)[..., *self.window(view)]
 
     def plane(self, view: str) -> tuple[int, int]:
         rows, columns = self.window(view)

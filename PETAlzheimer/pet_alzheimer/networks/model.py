@@ -3,11 +3,13 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 
@@ -16,6 +18,7 @@ from ..files import check_format, written_whole
 from ..notices import notice_for
 from ..tensors import to_array, to_tensor
 from ..tracers import Kind, Tracer
+from .design import Design
 from .familiarity import Familiarity
 from .network import Network
 from .presets import design_named
@@ -48,6 +51,7 @@ class Model:
     card: Card
     network: Network
     familiarity: Familiarity
+    fingerprints: np.ndarray | None = None  # of the scans that it learned from, so that an evaluation can avoid them
 
     def check_made_for(self, tracer: Tracer) -> None:
         if tracer.name not in self.card.tracers:
@@ -59,17 +63,36 @@ def bundled_model_file(kind: Kind) -> Path:
     return MODELS_FOLDER / f"{kind.lower()}.safetensors"
 
 
-def save_model(model: Model, path: Path) -> None:
+def weights_of(network: Network) -> dict[str, torch.Tensor]:
     # Cloned, since a GRU's weights share one buffer on CUDA.
-    tensors = {name: tensor.cpu().contiguous().clone() for name, tensor in model.network.state_dict().items()}
+    return {name: tensor.cpu().contiguous().clone() for name, tensor in network.state_dict().items()}
+
+
+def network_from(
+    design: Design, classes: Sequence[str], groups: dict[str, list[int]], weights: dict[str, torch.Tensor]
+) -> Network:
+    """A model need not store offsets."""
+    network = Network(
+        design, classes, {view: [design.groups(view)[n] for n in sorted(groups[view])] for view in groups}
+    )
+    network.load_state_dict({"offsets": network.offsets} | weights)
+    return network.requires_grad_(False).eval()
+
+
+def save_model(model: Model, path: Path) -> None:
+    tensors = weights_of(model.network)
     tensors["familiar_contrasts"] = to_tensor(model.familiarity.contrasts)
     tensors["familiar_limit"] = torch.tensor(model.familiarity.limit_sd)
-    digest = hashlib.sha256(safetensors.torch.save(tensors)).hexdigest()[:12]
+    if model.fingerprints is not None:
+        tensors["fingerprints"] = to_tensor(model.fingerprints)
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(to_array(tensors[name]).tobytes())
     card = {
         "format_version": FORMAT_VERSION,
         "notice": model.card.notice,
         **dataclasses.asdict(model.card),
-        "digest": digest,
+        "digest": digest.hexdigest()[:12],
     }
     with written_whole(path) as draft:
         draft.write_bytes(safetensors.torch.save(tensors, {"card": json.dumps(card)}))
@@ -92,13 +115,11 @@ def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some of its weights are not numbers")
         familiarity = Familiarity(to_array(tensors.pop("familiar_contrasts")), float(tensors.pop("familiar_limit")))
-        design = design_named(card.architecture, card.preset)
-        groups = {view: [design.groups(view)[n] for n in sorted(numbers)] for view, numbers in card.groups.items()}
-        network = Network(design, card.classes, groups)
-        network.load_state_dict(tensors)
+        fingerprints = to_array(tensors.pop("fingerprints")) if "fingerprints" in tensors else None
+        network = network_from(design_named(card.architecture, card.preset), card.classes, card.groups, tensors)
     except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise Refusal(f"{path} is damaged, or is not a PETAlzheimer model: {error}") from error
-    return Model(card, network.requires_grad_(False).eval().to(device), familiarity)
+    return Model(card, network.to(device), familiarity, fingerprints)
 
 
 def _card(stored: dict[str, Any], path: Path) -> Card:

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from .design import Design
-from .groups import SliceGroup, stacked_in
+from .groups import SliceGroup
 from .reader import Reader
 
 # Brings a typical difference from the control mean near 1.
@@ -46,6 +46,7 @@ class Network(nn.Module):
     control_mean: torch.Tensor
     fusion_weights: torch.Tensor
     temperature: torch.Tensor
+    offsets: torch.Tensor  # to each class's logit, from recalibration to a site
 
     def __init__(self, design: Design, classes: Sequence[str], groups: Mapping[str, Sequence[SliceGroup]]) -> None:
         super().__init__()
@@ -54,6 +55,7 @@ class Network(nn.Module):
         self.register_buffer("control_mean", torch.zeros(design.grid.shape))
         self.register_buffer("fusion_weights", torch.full([len(groups)], 1 / len(groups)))
         self.register_buffer("temperature", torch.ones(()))
+        self.register_buffer("offsets", torch.zeros(len(classes)))
 
     @property
     def views(self) -> list[View]:
@@ -70,23 +72,20 @@ class Network(nn.Module):
         """(batch, slices, features): what the view's combiner reads."""
         return as_sequence([reader(self.slices(volumes, view.name, reader.read)) for reader in view.readers])
 
-    def slices(
-        self, volumes: torch.Tensor, view: str, indices: torch.Tensor, scans: torch.Tensor | None = None
-    ) -> torch.Tensor:
-        """(batch, groups, slices, rows, columns) as the readers take them, from volumes of any device and precision.
+    def slices(self, volumes: torch.Tensor, view: str, indices: torch.Tensor) -> torch.Tensor:
+        """(batch, groups, slices, rows, columns) as the readers take them. `indices` is (groups, slices)."""
+        return self.as_input(self.design.planes(view, volumes)[:, indices], view, indices)
 
-        `indices` is (groups, slices), or (batch, groups, slices); `scans` picks the batch from the volumes.
-        """
-        rows, columns = self.design.window(view)
-        scans = torch.arange(len(volumes)) if scans is None else scans
-        picked = stacked_in(view, volumes)[..., rows, columns][scans[:, None, None], indices].to(self.control_mean)
+    def as_input(self, planes: torch.Tensor, view: str, indices: torch.Tensor) -> torch.Tensor:
+        """From the planes at those indices, on any device and in any precision."""
+        planes = planes.to(self.control_mean)
         if not self.design.centred:
-            return picked
-        return (picked - stacked_in(view, self.control_mean)[..., rows, columns][indices]) * _CENTRED_GAIN
+            return planes
+        return (planes - self.design.planes(view, self.control_mean)[indices]) * _CENTRED_GAIN
 
     def fuse(self, view_logits: torch.Tensor) -> torch.Tensor:
         """From (batch, views, classes)."""
-        return (fused(view_logits, self.fusion_weights) / self.temperature).log_softmax(-1)
+        return (fused(view_logits, self.fusion_weights) / self.temperature + self.offsets).log_softmax(-1)
 
 
 def as_sequence(features: Sequence[torch.Tensor]) -> torch.Tensor:

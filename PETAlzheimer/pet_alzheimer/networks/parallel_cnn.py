@@ -33,7 +33,7 @@ class ParallelCnn(Design):
     slice_counts: tuple[int, int, int]  # sagittal, coronal, axial
     blocks: int
     first_stride: int
-    plain_width: int  # of the first block; each later one doubles it
+    plain_width: int  # of the first block; each later one doubles it. With 0 there is no such branch
     dilated_width: int
     dense_width: int
     dropout: float
@@ -46,13 +46,15 @@ class ParallelCnn(Design):
         return (SliceGroup(view, 0, range(first, count - first), tuple(read.tolist())),)
 
     def readers(self, groups: Sequence[SliceGroup], class_count: int) -> list[Reader]:
-        branches = {"plain": self._branch(self.plain_width, 1), "dilated": self._branch(self.dilated_width, 2)}
+        kinds = {"plain": (self.plain_width, 1), "dilated": (self.dilated_width, 2)}
+        branches = {name: self._branch(width, dilation) for name, (width, dilation) in kinds.items() if width}
         plane = self.plane(groups[0].view)
         dense = [
             nn.Sequential(GroupedLinear(1, flat_size(branch, plane), self.dense_width), nn.ReLU())
             for branch in branches.values()
         ]
-        return [Reader(groups, branches, dense, GroupedLinear(1, 2 * self.dense_width, class_count), nn.Identity())]
+        merge = GroupedLinear(1, len(branches) * self.dense_width, class_count)
+        return [Reader(groups, branches, dense, merge, nn.Identity())]
 
     def combiner(self, slice_count: int, class_count: int) -> nn.Module:
         return MeanVote()
@@ -72,6 +74,7 @@ class ParallelCnn(Design):
 
 PAPER = ParallelCnn(
     preset="paper",
+    fits_share_a_machine=False,
     grid=Grid.centred((160, 160, 160), 1.25, BRAIN_CENTRE_MM),
     centred=False,
     mirrored=True,
@@ -97,5 +100,5 @@ COMPACT = ParallelCnn(
     dilated_width=8,
     dense_width=32,
     dropout=0.1,
-    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=200, epochs=4, least_steps=400),
+    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=100, epochs=2, least_steps=140),
 )

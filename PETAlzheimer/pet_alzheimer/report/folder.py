@@ -8,7 +8,8 @@ from ..files import write_text, written_whole
 from ..notices import MEASUREMENT_NOTICE, short_notice_for
 from ..quantify.suvr import reference_uptake
 from ..results import Result
-from ..scans.nifti import SIMULATED_MARK, write_nifti
+from ..scans.nifti import write_nifti
+from ..scans.scan import SIMULATED_MARK
 from ..space.atlas import MNI_GRID, template_to_mni
 from .as_html import report_html
 from .dossier import Z_MAP, Dossier, Record, activation_name, heatmap_name

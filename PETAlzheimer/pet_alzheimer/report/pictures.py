@@ -68,6 +68,14 @@ class SliceDrawer:
         return 255 * np.clip(_plane(self._uptake, view, position_mm) / self._white, 0, 1)
 
 
+def thumbnail(pictures: list[Picture], height: int = 120) -> bytes:
+    """The pictures side by side, as a JPEG."""
+    row = np.hstack([np.asarray(picture.marked(height)) for picture in pictures])
+    jpeg = io.BytesIO()
+    Image.fromarray(row).save(jpeg, "JPEG", quality=80)
+    return jpeg.getvalue()
+
+
 def brightest(uptake: np.ndarray) -> float:
     """The top of a window that shows the brain well, whatever glows outside it."""
     return float(np.percentile(uptake.take(brain_tissue().indices[::7]), 99.7))

@@ -15,7 +15,7 @@ from ..errors import Refusal
 from ..space.grid import affine
 from ..tracers import find_tracer
 from .identity import KEYWORDS
-from .scan import LPS_TO_RAS, Acquisition, Scan, check_shape
+from .scan import LPS_TO_RAS, SIMULATED_MARK, Acquisition, Scan, check_shape
 
 Series = list[pydicom.FileDataset]
 
@@ -109,6 +109,7 @@ def dicom_acquisition(series: Series) -> Acquisition:
         tracer=next((name for name in names if find_tracer(name)), names[0] if names else None),
         minutes_after_injection=_minutes_after_injection(series, drug),
         age_years=int(age[1]) or None if age else None,
+        simulated=first.get("ImageComments") == SIMULATED_MARK,
         identity={keyword: str(first.get(keyword)) for keyword in KEYWORDS if first.get(keyword)},
     )
 

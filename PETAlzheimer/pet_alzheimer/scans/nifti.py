@@ -8,20 +8,19 @@ import numpy as np
 
 from ..errors import Refusal
 from ..space.grid import Grid
-from .scan import Acquisition, Scan, check_shape
+from .scan import SIMULATED_MARK, Acquisition, Scan, check_shape
 
 SUFFIXES = (".nii", ".nii.gz")
-SIMULATED_MARK = "Simulated by PETAlzheimer; not a person"
 
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 
 def read_nifti(path: Path) -> Scan:
-    return from_nibabel(nibabel.load(path, mmap=False), _sidecar(path))
+    return from_nibabel(nibabel.load(path, mmap=False), read_sidecar(path))
 
 
 def nifti_acquisition(path: Path) -> Acquisition:
-    return _acquisition(nibabel.load(path).header, _sidecar(path))
+    return _acquisition(nibabel.load(path).header, read_sidecar(path))
 
 
 def from_nibabel(image: nibabel.Nifti1Image, sidecar: dict | None = None) -> Scan:
@@ -65,7 +64,7 @@ def _acquisition(header: nibabel.Nifti1Header, sidecar: dict) -> Acquisition:
     )
 
 
-def _sidecar(path: Path) -> dict:
+def read_sidecar(path: Path) -> dict:
     file = sidecar_path(path)
     if not file.is_file():
         return {}

@@ -46,6 +46,10 @@ def read_acquisition(files: list[Path]) -> Acquisition:
     return dicom_acquisition(series) if series else Acquisition()
 
 
+def is_image_file(path: Path) -> bool:
+    return path.name.lower().endswith((*nifti.SUFFIXES, *ITK_SUFFIXES))
+
+
 def source_name(source: ScanSource) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
@@ -78,3 +82,11 @@ def _read_path(path: Path) -> Scan:
     except Exception as error:  # Readers raise all sorts for a damaged file.
         raise Refusal(f"The scan is damaged or cannot be read: {' '.join(str(error).split())}") from error
     raise Refusal("Expected a NIfTI, NRRD or MetaImage file, or the folder of a DICOM series.")
+
+
+def files_of(path: Path) -> list[Path]:
+    """All that reading the scan depends on: a folder's files, or an image with its companions of the same stem."""
+    if path.is_dir():
+        return [file for file in path.rglob("*") if file.is_file()]
+    companions = (path.with_name(scan_stem(path) + suffix) for suffix in (".json", ".raw", ".zraw", ".raw.gz"))
+    return [path, *filter(Path.is_file, companions)]

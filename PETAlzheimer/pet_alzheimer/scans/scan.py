@@ -10,6 +10,7 @@ from ..space.grid import Grid, Shape
 from .identity import Identity
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+SIMULATED_MARK = "Simulated by PETAlzheimer; not a person"
 MAX_VOXELS = 512 * 512 * 1024
 
 

@@ -1,4 +1,4 @@
-"""The choices that are made on validation subjects: groups, fusion weights and temperature."""
+"""The choices that are made on validation subjects: groups, fusion weights, temperature and offsets."""
 
 import itertools
 import math
@@ -8,12 +8,15 @@ from torch.nn import functional
 
 from pet_alzheimer.networks.network import fused
 
+# Of a change in an offset, or in the logarithm of the temperature.
+_PRIOR_SD = 0.5
+
 
 def balanced_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:
     """Log loss of (scans, ..., classes), by default with every class counting the same. One value for each `...`."""
     weights = scan_weights(labels) if weights is None else weights
     chosen = labels.view(-1, *[1] * (logits.ndim - 1)).expand(*logits.shape[:-1], 1)
-    return -torch.tensordot(weights, logits.log_softmax(-1).gather(-1, chosen)[..., 0], 1) / len(labels)
+    return -torch.tensordot(weights, logits.float().log_softmax(-1).gather(-1, chosen)[..., 0], 1) / len(labels)
 
 
 def scan_weights(labels: torch.Tensor) -> torch.Tensor:
@@ -49,3 +52,21 @@ def best_fusion(view_logits: torch.Tensor, labels: torch.Tensor) -> tuple[torch.
     )
     best_weights, best_temperature = divmod(int(losses.argmin()), len(temperatures))
     return weights[best_weights], temperatures[best_temperature]
+
+
+def recalibration(
+    logits: torch.Tensor, labels: torch.Tensor, temperature: torch.Tensor, offsets: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """A temperature and an offset for each class, which leave the given ones only as far as the scans justify."""
+    change = logits.new_zeros(1 + len(offsets), requires_grad=True)
+    optimiser = torch.optim.LBFGS([change], max_iter=100, line_search_fn="strong_wolfe")
+
+    def cost() -> torch.Tensor:
+        optimiser.zero_grad()
+        moved = logits / (temperature * change[0].exp()) + offsets + change[1:]
+        total = len(labels) * balanced_loss(moved, labels) + (change / _PRIOR_SD).square().sum() / 2
+        total.backward()
+        return total
+
+    optimiser.step(cost)
+    return temperature * change.detach()[0].exp(), offsets + change.detach()[1:]

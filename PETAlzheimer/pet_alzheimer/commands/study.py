@@ -1,0 +1,113 @@
+"""Runs what `train`, `recalibrate` or `evaluate` was asked for, and says what came of it."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from ..space.views import VIEW_AXES
+from ..tracers import tracer_named
+from .arguments import say
+
+if TYPE_CHECKING:
+    from pet_alzheimer_train.cohorts.cohort import Cohort
+    from pet_alzheimer_train.report.tables import Table
+    from pet_alzheimer_train.study import Plan
+
+Changes = Literal["weights", "calibration", "nothing"]
+
+
+def run_study(cohort: "Cohort", arguments: argparse.Namespace, changes: Changes) -> int:
+    from pet_alzheimer_train.cohorts.summary import described, exclusions_counted
+    from pet_alzheimer_train.study import experiments_of, prepare_study, run_jobs
+    from pet_alzheimer_train.workplace import Workplace
+
+    from ..cluster import connected
+
+    plan, out, fold = _plan(arguments, changes), arguments.out, arguments.fold
+    say("\n".join([*described(cohort), *exclusions_counted(cohort)]))
+    if arguments.dry_run:
+        return _dry_run(cohort, plan, arguments.cache or out)
+    cache = arguments.cache or out / "cache"
+    with connected(arguments.scheduler, cache) as cluster:
+        workplace = Workplace(cache, cluster)
+        dataset = prepare_study(cohort, plan, workplace, fold)
+        for each in dataset.cohort.excluded[len(cohort.excluded) :]:
+            say(f"Left out {each.subject}, {each.scan}: {each.reason}")
+        experiments = experiments_of(dataset, plan, workplace)
+        run_jobs([job for each in experiments for job in each.jobs if fold in (None, job.fold)], workplace)
+    if fold is None:
+        from pet_alzheimer_train.report.outputs import write_study
+
+        tables, notice = write_study(experiments, arguments.name or _usual_name(plan), out)
+        _say_outcome(tables, experiments[0].splits.method)
+        model = [f"Model: {out / 'model.safetensors'}"] if changes != "nothing" else []
+        say("\n".join([notice, *model, f"Report: {out / 'report.html'}"]))
+    else:
+        say(f"Fold {fold} is done. When all are, the same command without --fold writes the model and the report.")
+    return int(any(each.is_fault for each in dataset.cohort.excluded))
+
+
+def _plan(arguments: argparse.Namespace, changes: Changes) -> "Plan":
+    from pet_alzheimer_train.fitting.settings import FitSettings
+    from pet_alzheimer_train.splits import Splitting
+    from pet_alzheimer_train.study import Plan
+
+    from ..devices import choose_device
+    from ..networks.model import bundled_model_file, load_model
+    from ..networks.presets import USUAL_ARCHITECTURE, design_named
+    from ..tensors import CPU
+
+    tracer, start = arguments.tracer and tracer_named(arguments.tracer), None
+    if arguments.model:
+        start = bundled_model_file(tracer.kind) if arguments.model == "bundled" else Path(arguments.model).absolute()
+        model = load_model(start, CPU)
+        if tracer:
+            model.check_made_for(tracer)
+        design, views = model.network.design, tuple(model.card.groups)
+    else:
+        design = design_named(arguments.architecture or USUAL_ARCHITECTURE[tracer.kind], arguments.preset or "compact")
+        views = tuple(view for view in VIEW_AXES if view in (arguments.views or VIEW_AXES))
+    device = choose_device(arguments.device)
+    return Plan(
+        settings=FitSettings(design, device, arguments.seed, arguments.epochs, views, start, changes),
+        tracer=tracer.name if tracer else None,
+        splitting=Splitting(arguments.folds, arguments.split, tuple(arguments.test_sites)),
+        baselines=tuple(dict.fromkeys(arguments.baselines)),
+        binary=arguments.binary,
+        heatmaps=arguments.heatmap,
+    )
+
+
+def _usual_name(plan: "Plan") -> str:
+    settings = plan.settings
+    origin = "" if not settings.start else "-tuned" if settings.changes == "weights" else "-recalibrated"
+    return f"{plan.tracer}-{settings.design.architecture}-{settings.design.preset}{origin}"
+
+
+def _dry_run(cohort: "Cohort", plan: "Plan", folder: Path) -> int:
+    import shutil
+
+    from pet_alzheimer_train.estimate import estimate
+
+    cost = estimate(cohort, plan)
+    free = shutil.disk_usage(next(each for each in (folder, *folder.absolute().parents) if each.exists())).free
+    say(f"Fits: {cost.fit_count}, for {cost.method}.")
+    say(f"Time: about {_duration(cost.preparing_seconds)} to prepare, up to {_duration(cost.fitting_seconds)} to fit.")
+    say(f"Disk: about {cost.disk_bytes / 1e6:,.0f} MB, of {free / 1e6:,.0f} MB free. Nothing was written.")
+    return int(cost.disk_bytes > free)
+
+
+def _duration(seconds: float) -> str:
+    unit, length = next(
+        (each for each in [("days", 86_400), ("h", 3600), ("min", 60)] if seconds > 2 * each[1]), ("s", 1)
+    )
+    return f"{seconds / length:.0f} {unit}"
+
+
+def _say_outcome(tables: list["Table"], method: str) -> None:
+    say(f"AUC with its 95% interval, from {method}:")
+    for table in tables:
+        say(f"  {table.task}" + ("" if table.trained_for == table.task else f", from {table.trained_for}"))
+        for line in table.lines:
+            if line.scorer.partition(" ")[0] not in VIEW_AXES and (auc := line.figures["auc"]).value is not None:
+                say(f"    {auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})  {line.scorer}")

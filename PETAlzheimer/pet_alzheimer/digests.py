@@ -1,0 +1,29 @@
+"""Names for content, so that finished work is found again and stale work is not."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+CORE = Path(__file__).parent
+
+
+def digest_of(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def content_digest(files: Iterable[Path]) -> str:
+    """Of what the files hold, whatever their names and order."""
+    digests = []
+    for path in files:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest_of(sorted(digests))
+
+
+@cache
+def code_digest(*parts: Path) -> str:
+    """Of those files and folders of the program; by default the whole core, with its models."""
+    files = (file for part in parts or [CORE] for file in (part, *part.rglob("*")))
+    return content_digest(file for file in files if file.is_file() and "__pycache__" not in file.parts)

@@ -1,0 +1,1 @@
+"""What a network is compared with, on the same folds."""

@@ -1,0 +1,74 @@
+"""The images of an ADNI download: where each lies, and what its description says."""
+
+import contextlib
+import os
+import re
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from pet_alzheimer.errors import Refusal
+from pet_alzheimer.scans.reading import is_image_file
+from pet_alzheimer.tables import squeezed
+from pet_alzheimer.tracers import FDG, find_tracer
+
+SUBJECT = re.compile(r"(\d{3})_S_(\d{4,})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    mark: str  # in the squeezed description
+    fwhm_mm: float | None = None
+
+
+# Best first. The first is the first paper's.
+LEVELS = (
+    Level("uniform 8 mm", "uniformresolution", 8),
+    Level("uniform 6 mm", "uniform6mm", 6),
+    Level("standardised grid", "standardized"),
+    Level("averaged", "averaged"),
+    Level("co-registered frames", "coregistered"),
+    Level("original", ""),
+)
+
+
+@dataclass(frozen=True)
+class Download:
+    path: Path
+    subject: str | None  # by its folders
+    day: int | None  # likewise
+
+
+def level_of(description: str) -> Level:
+    return next(level for level in LEVELS if level.mark in squeezed(description))
+
+
+def tracer_of(description: str) -> str | None:
+    """ADNI names every tracer but FDG. None for one that is not supported, and for an amyloid scan's early frames."""
+    with contextlib.suppress(Refusal):
+        return None if "early" in description.lower() else (find_tracer(description) or FDG).name
+    return None
+
+
+def find_downloads(root: Path) -> dict[int, Download]:
+    """By image ID: from a folder named I<id>, or from file names that end in _I<id>."""
+    found: dict[int, Download] = {}
+    for directory, folders, files in os.walk(root, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        folder, names = Path(directory), sorted(name for name in files if not name.startswith("."))
+        images = [name for name in names if is_image_file(Path(name))]
+        if (own := re.fullmatch(r"I(\d+)", folder.name)) and names:
+            paths = {int(own[1]): folder / images[0] if len(images) == 1 else folder}
+        else:
+            named = ((name, re.search(r"_I(\d+)\.(?!xml)", name)) for name in images or names[:1])
+            paths = {int(match[1]): folder / name if images else folder for name, match in named if match}
+        for number, path in paths.items():
+            found.setdefault(number, _download(path, path.relative_to(root)))
+    return found
+
+
+def _download(path: Path, inside: Path) -> Download:
+    subject = next((part for part in inside.parts if SUBJECT.fullmatch(part)), None)
+    day = next((part[:10] for part in inside.parts if re.match(r"\d{4}-\d\d-\d\d_", part)), None)
+    return Download(path.resolve(), subject, date.fromisoformat(day).toordinal() if day else None)

@@ -1,0 +1,70 @@
+"""The labelled scans that a model learns from, and those that were left out."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.scans.scan import Scan
+
+
+@dataclass(frozen=True)
+class Entry:
+    subject: str
+    scan: str  # as the table names it
+    diagnosis: str  # a class, once the cohort is read
+    source: Path | Callable[[], Scan]
+    fwhm_mm: float | None = None
+    tracer: str | None = None  # where the layout says so
+    day: int | None = None  # of the scan, as `date.toordinal` counts
+    visit: int | None = None  # the order of a subject's scans, where they have no dates
+    age_years: float | None = None
+    sex: str | None = None
+    site: str | None = None
+    split: str | None = None  # the user's own: a part's name, or a fold's
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    subject: str
+    scan: str
+    reason: str
+    is_fault: bool = False  # the scan was wanted, and could not be used
+
+
+@dataclass(frozen=True)
+class Cohort:
+    entries: list[Entry]
+    excluded: list[Exclusion] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # how it was put together
+
+    def sifted(self, verdict: Callable[[Entry], Entry | str], note: str | None = None) -> "Cohort":
+        """`verdict` gives the entry to keep, or the reason to leave it out."""
+        entries, excluded = [], list(self.excluded)
+        for entry in self.entries:
+            if isinstance(outcome := verdict(entry), str):
+                excluded.append(Exclusion(entry.subject, entry.scan, outcome))
+            else:
+                entries.append(outcome)
+        return Cohort(entries, excluded, [*self.notes, note] if note else self.notes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """What the user chooses about a cohort."""
+
+    scans: Path | None = None
+    diagnoses: Path | None = None
+    tracer: str | None = None
+    window_days: int = 180
+    all_visits: bool = False
+    mapping: Mapping[str, str | None] = field(default_factory=dict)  # from a label to its class, or None to leave out
+    fwhm_mm: float | None = None
+
+
+def counts(entries: Sequence[Entry]) -> dict[str, tuple[int, int]]:
+    """The subjects and the scans of each class that is present."""
+    scans = Counter(entry.diagnosis for entry in entries)
+    subjects = Counter(diagnosis for _, diagnosis in {(entry.subject, entry.diagnosis) for entry in entries})
+    return {name: (subjects[name], scans[name]) for name in CLASSES if name in scans}

@@ -1,0 +1,84 @@
+"""One way in for every layout of cohort."""
+
+import dataclasses
+import filecmp
+from collections import defaultdict
+from pathlib import Path
+
+from pet_alzheimer.errors import Refusal
+from pet_alzheimer.tables import NoSuchHeader, folded
+
+from . import adni, bids
+from .cohort import Cohort, Entry, Selection
+from .labels import Labels
+from .plain import read_plain
+from .visits import at_baseline
+
+
+def read_cohort(given: Path, selection: Selection) -> Cohort:
+    """From a plain table, ADNI's collection table, `participants.tsv`, or the folder of either of the last two."""
+    labels = Labels(selection.mapping)
+    cohort = labels.applied(_once_each(_listed(given, selection, labels), labels))
+    if not selection.all_visits:
+        cohort = at_baseline(cohort)
+    if not cohort.entries:
+        first = f" {cohort.excluded[-1].scan}: {cohort.excluded[-1].reason}" if cohort.excluded else ""
+        raise Refusal(f"{given} leaves no scan to use.{first}")
+    _check_no_copies(cohort.entries)
+    return cohort.sifted(lambda entry: dataclasses.replace(entry, fwhm_mm=entry.fwhm_mm or selection.fwhm_mm))
+
+
+def check_same_owner(one: Entry, other: Entry) -> None:
+    """Of two entries that are one image."""
+    if one.subject != other.subject:
+        raise Refusal(f"{one.scan} and {other.scan} are one image, under two subjects: {one.subject}, {other.subject}.")
+    if one.diagnosis != other.diagnosis:
+        raise Refusal(
+            f"{one.scan} and {other.scan} are one image, with two diagnoses: {one.diagnosis}, {other.diagnosis}."
+        )
+
+
+def _listed(given: Path, selection: Selection, labels: Labels) -> Cohort:
+    if (given / bids.PARTICIPANTS).exists():
+        given /= bids.PARTICIPANTS
+    tables = adni.tables_in(given) if given.is_dir() else [given]
+    if rows := [row for table in tables for row in adni.collection_rows(table) or []]:
+        return adni.read_adni(rows, selection)
+    if given.is_dir():
+        raise Refusal(f"{given} holds neither an ADNI collection's table nor {bids.PARTICIPANTS}. Name the table.")
+    try:
+        return read_plain(given, selection, labels)
+    except NoSuchHeader:
+        if given.stem != Path(bids.PARTICIPANTS).stem:
+            raise
+        return bids.read_bids(given, selection, labels)
+
+
+def _once_each(cohort: Cohort, labels: Labels) -> Cohort:
+    # "sub-01" and "Sub-01" are one person, and must not land on both sides of a split.
+    spellings: dict[str, str] = {}
+    firsts: dict[object, Entry] = {}
+
+    def first_mention(entry: Entry) -> Entry | str:
+        entry = dataclasses.replace(entry, subject=spellings.setdefault(folded(entry.subject), entry.subject))
+        classed = dataclasses.replace(entry, diagnosis=labels.class_of(entry.diagnosis) or entry.diagnosis or "none")
+        if (first := firsts.setdefault(entry.source, classed)) is classed:
+            return entry
+        check_same_owner(first, classed)
+        return "It is listed twice."
+
+    return cohort.sifted(first_mention)
+
+
+def _check_no_copies(entries: list[Entry]) -> None:
+    """Reads little. A copy in another format shows only once the scans are prepared."""
+    alike = defaultdict(list)
+    for entry in entries:
+        if isinstance(path := entry.source, Path) and path.is_file():
+            with path.open("rb") as file:
+                file.seek((size := path.stat().st_size) // 2)
+                alike[size, hash(file.read(1 << 16))].append((path, entry))
+    for (first_path, first), *others in alike.values():
+        for path, other in others:
+            if filecmp.cmp(first_path, path, shallow=False):
+                check_same_owner(first, other)

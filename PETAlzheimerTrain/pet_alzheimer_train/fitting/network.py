@@ -1,0 +1,135 @@
+"""Fits a network in the first paper's stages: the CNNs, the choice of groups, the BGRUs, the fusion."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from pet_alzheimer.networks.network import Network, View, as_sequence
+from pet_alzheimer.networks.reader import Reader
+
+from .calibration import balanced_loss, best_fusion, scan_weights, strong_groups
+from .examples import Batch, Examples, ReaderSlices
+from .settings import FitSettings
+from .stages import Stage, Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    network: Network
+    groups: dict[str, list[int]]  # for each view, the groups that were kept, best first
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    training: Examples
+    validation: Examples
+    classes: Sequence[str]  # the first gives the control mean
+    settings: FitSettings
+    trainer: Trainer
+
+    def fit(self) -> Fit:
+        return self.fit_from_scratch(self.untrained())
+
+    def untrained(self) -> Network:
+        design = self.settings.design
+        self.trainer.reseed()
+        network = Network(design, self.classes, {view: design.groups(view) for view in self.settings.views})
+        network.control_mean = self.control_mean()
+        return network.to(self.settings.device).eval()
+
+    def control_mean(self) -> torch.Tensor:
+        controls = [place for place, label in enumerate(self.training.classes) if label == 0]
+        total = torch.zeros(self.settings.design.grid.shape)
+        for place in controls:
+            total += self.training.volume(place)
+        return total / len(controls)
+
+    def fit_from_scratch(self, network: Network) -> Fit:
+        groups = {}
+        for view in network.views:
+            losses = self.fit_readers(network, view)
+            kept = [view.groups[place] for place in strong_groups(losses, len(self.classes))]
+            groups[view.name] = [group.number for group in kept]
+            view.keep(kept)
+            self.fit_combiner(network, view.to(network.device).eval())
+        labels = self.validation.labels(network.device)
+        network.fusion_weights, network.temperature = best_fusion(view_logits(network, self.validation), labels)
+        return Fit(network.requires_grad_(False), groups)
+
+    def fit_readers(self, network: Network, view: View) -> list[float]:
+        """Gives each group's validation loss."""
+        share = 1 / len(network.views) / len(view.readers)
+        return [loss for reader in view.readers for loss in self._fit_reader(network, reader, share)]
+
+    def fit_combiner(self, network: Network, view: View) -> None:
+        """The readers are frozen by now, so their features are computed once."""
+        design, device = network.design, network.device
+        if design.combiner_recipe is None:
+            return
+        mirrors = (False, True) if design.mirrored else (False,)
+        inputs = torch.cat([sequences(network, view, self.training, mirror) for mirror in mirrors])
+        labels = self.training.labels(device).repeat(len(mirrors))
+        weights, held_out = scan_weights(labels), sequences(network, view, self.validation)
+
+        def batches(size: int) -> Iterator[Batch]:
+            for batch in torch.randperm(len(labels)).tensor_split(math.ceil(len(labels) / size)):
+                yield inputs[batch], labels[batch], weights[batch]
+
+        self.trainer.train(
+            Stage(
+                f"{view.name} {design.view_model}",
+                view.combiner,
+                self.settings.recipe(design.combiner_recipe),
+                len(labels),
+                batches,
+                lambda features, *truth: balanced_loss(view.combiner(features), *truth),
+                lambda: float(balanced_loss(view.combiner(held_out), self.validation.labels(device))),
+            )
+        )
+
+    def _fit_reader(self, network: Network, reader: Reader, share: float) -> list[float]:
+        slices, held_out = (ReaderSlices(network, reader, each) for each in (self.training, self.validation))
+
+        @torch.no_grad()
+        def group_losses() -> torch.Tensor:
+            return balanced_loss(reader.vote(held_out.features()), self.validation.labels(network.device)).mean(-1)
+
+        self.trainer.train(
+            Stage(
+                f"{reader.groups[0].view} CNN",
+                reader,
+                self.settings.recipe(network.design.reader_recipe),
+                slices.example_count,
+                slices.batches,
+                lambda inputs, *truth: balanced_loss(reader.vote(reader(inputs)), *truth).mean(),
+                lambda: float(group_losses().mean()),
+                share,
+            )
+        )
+        return group_losses().tolist()
+
+
+def sequences(network: Network, view: View, examples: Examples, mirror: bool = False) -> torch.Tensor:
+    """(scans, slices, features): what the view's combiner reads."""
+    return as_sequence([ReaderSlices(network, reader, examples).features(mirror) for reader in view.readers])
+
+
+@torch.no_grad()
+def view_logits(network: Network, examples: Examples) -> torch.Tensor:
+    """(scans, views, classes)."""
+    by_view = [map(view.combiner, sequences(network, view, examples).split(256)) for view in network.views]
+    return torch.stack([torch.cat(list(parts)) for parts in by_view], 1)
+
+
+@torch.no_grad()
+def best_group_scores(fit: Fit, view: View, examples: Examples) -> torch.Tensor:
+    """(scans, classes): the mean over the slices of the view's best group, from its CNN alone."""
+    reader, place = next(
+        (reader, place)
+        for reader in view.readers
+        for place, group in enumerate(reader.groups)
+        if group.number == fit.groups[view.name][0]
+    )
+    return reader.vote(ReaderSlices(fit.network, reader, examples).features())[:, place].softmax(-1).mean(1)

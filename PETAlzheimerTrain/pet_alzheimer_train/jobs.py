@@ -1,0 +1,141 @@
+"""One fit and its test: the unit that is spread over cores, machines or a job array, and is never done twice."""
+
+import json
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from pet_alzheimer.devices import exact_arithmetic
+from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
+from pet_alzheimer.explain.occlusion import occlusion_maps
+from pet_alzheimer.files import write_text, written_whole
+from pet_alzheimer.networks.model import load_model, network_from, weights_of
+from pet_alzheimer.parallel import on_threads
+from pet_alzheimer.space.normalise import brain_mask
+from pet_alzheimer.tensors import CPU, to_array
+
+from .baselines.networks import TITLES, baseline_scores
+from .fitting.adapting import adapted, for_classes
+from .fitting.examples import Examples
+from .fitting.network import Fit, Fitter, best_group_scores, view_logits
+from .fitting.settings import FitSettings
+from .fitting.stages import Trainer
+
+NETWORK = "network"
+SHUFFLED_NETWORK = "shuffled-network"
+UNCHANGED = "starting model, unchanged"
+
+_HERE = Path(__file__).parent
+_CODE = (CORE / "networks", CORE / "explain", _HERE / "fitting", _HERE / "baselines", Path(__file__))
+# torch has one random generator for all of a Dask worker's threads.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    method: str  # `NETWORK`, or a baseline's name
+    fold: int  # from 1; the final fit is 0
+    classes: tuple[str, ...]
+    training: Examples
+    validation: Examples
+    test: Examples
+    settings: FitSettings
+    heatmaps: bool
+    keeps_weights: bool
+    threads: int
+    fits: Path
+
+    @cached_property
+    def folder(self) -> Path:
+        """Named for all that the result depends on."""
+        settings, design = self.settings, self.settings.design
+        parts = [
+            ([file.stem for file in each.files], each.classes) for each in (self.training, self.validation, self.test)
+        ]
+        how = (design.architecture, design.preset, settings.seed, settings.epochs, settings.views, settings.changes)
+        where = (settings.device.type, self.threads, torch.__version__, code_digest(*_CODE))
+        start = settings.start and content_digest([settings.start])
+        return self.fits / digest_of(
+            self.method, self.classes, parts, how, where, start, self.heatmaps, self.keeps_weights
+        )
+
+    @property
+    def is_done(self) -> bool:
+        return (self.folder / "outcome.json").exists()
+
+    def outcome(self) -> dict[str, Any]:
+        """`scores` by scorer, `curves`, and for the network its `groups`."""
+        return json.loads((self.folder / "outcome.json").read_bytes())
+
+    def heatmap_sums(self) -> np.ndarray:
+        """(classes, x, y, z): over the test scans of each class, of the evidence for the last class."""
+        return np.load(self.folder / "heatmaps.npy")
+
+    def fit(self) -> Fit:
+        groups, weights = self.outcome()["groups"], safetensors.torch.load((self.folder / "weights").read_bytes())
+        return Fit(network_from(self.settings.design, self.classes, groups, weights), groups)
+
+
+def run_job(job: Job, on_progress: Callable[[float], object] = lambda share: None) -> None:
+    """Goes on from the checkpoints of a run that was killed."""
+    if job.is_done:
+        return
+    job.folder.mkdir(parents=True, exist_ok=True)
+    trainer = Trainer(job.settings.seed, job.settings.device.type == "cuda", job.folder, on_progress)
+    scores, fit = fit_and_test(job, trainer)
+    if fit and job.heatmaps:
+        with written_whole(job.folder / "heatmaps.npy") as draft:
+            np.save(draft, summed_heatmaps(job, fit))
+    if fit and job.keeps_weights:
+        with written_whole(job.folder / "weights") as draft:
+            draft.write_bytes(safetensors.torch.save(weights_of(fit.network)))
+    outcome = {"scores": scores, "curves": trainer.curves, "groups": fit and fit.groups}
+    write_text(job.folder / "outcome.json", json.dumps(outcome))
+    for checkpoint in job.folder.glob("*stage-*.pt"):
+        checkpoint.unlink(missing_ok=True)
+
+
+def fit_and_test(job: Job, trainer: Trainer) -> tuple[dict[str, list], Fit | None]:
+    """The test scans' scores, by scorer; and the fit, unless it is a baseline's."""
+    settings = job.settings
+    fitter = Fitter(job.training, job.validation, job.classes, settings, trainer)
+    gpus = [settings.device] if settings.device.type == "cuda" else []
+    with _ONE_AT_A_TIME, on_threads(job.threads), torch.random.fork_rng(gpus), exact_arithmetic():
+        if job.method not in (NETWORK, SHUFFLED_NETWORK):
+            return {TITLES[job.method]: baseline_scores(job.method, fitter, job.test).tolist()}, None
+        fit = adapted(load_model(settings.start, CPU), fitter) if settings.start else fitter.fit()
+        scores = _scores_of(fit, job) if job.test else {}
+    if job.method == SHUFFLED_NETWORK:
+        return {TITLES[job.method]: scores[NETWORK]}, None
+    return scores, fit
+
+
+def summed_heatmaps(job: Job, fit: Fit) -> np.ndarray:
+    network = fit.network
+    brain = to_array(brain_mask(network.design.grid, CPU))
+    sums = np.zeros((len(job.classes), *brain.shape), np.float32)
+    with on_threads(job.threads), exact_arithmetic():
+        for place, label in enumerate(job.test.classes):
+            sums[label] += to_array(occlusion_maps(network, job.test.volume(place).to(network.control_mean), brain)[-1])
+    return sums
+
+
+def _scores_of(fit: Fit, job: Job) -> dict[str, list]:
+    network, settings = fit.network, job.settings
+    logits = view_logits(network, job.test)
+    # Where a view's model is its CNN, the second of these takes the first's place.
+    scores = {f"{view.name} CNN": best_group_scores(fit, view, job.test) for view in network.views}
+    for view, each in zip(network.views, logits.unbind(1), strict=True):
+        scores[f"{view.name} {network.design.view_model}"] = each.softmax(-1)
+    scores[NETWORK] = network.fuse(logits).exp()
+    if settings.start and settings.changes != "nothing":
+        start = for_classes(load_model(settings.start, CPU).network, list(job.classes)).to(settings.device)
+        scores[UNCHANGED] = start.fuse(view_logits(start, job.test)).exp()
+    return {scorer: each.tolist() for scorer, each in scores.items()}

@@ -1,0 +1,29 @@
+"""Where a study's work is done and kept."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pet_alzheimer.cluster import Cluster
+from pet_alzheimer.parallel import Answer, Calls, in_processes
+
+
+@dataclass(frozen=True)
+class Workplace:
+    cache: Path
+    cluster: Cluster | None = None
+
+    @property
+    def prepared(self) -> Path:
+        return self.cache.absolute() / "prepared"
+
+    @property
+    def fits(self) -> Path:
+        return self.cache.absolute() / "fits"
+
+    def spread(
+        self, function: Callable[..., Answer], calls: Calls, title: str, processes: int | None = None
+    ) -> Iterator[Answer]:
+        if self.cluster:
+            return self.cluster.spread(function, calls, title)
+        return in_processes(function, calls, title, processes)

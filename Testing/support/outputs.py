@@ -1,0 +1,29 @@
+"""Reads what the commands write, and runs them as a user would."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+_ROOT = Path(__file__).parents[2]
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": os.pathsep.join(str(_ROOT / n) for n in ("PETAlzheimer", "PETAlzheimerTrain"))
+}
+
+
+def rows_in(path):
+    with path.open(encoding="utf-8", newline="") as table:
+        return list(csv.DictReader(table))
+
+
+def started(module, *arguments, **settings):
+    return subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], env=ENVIRONMENT, **settings)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.01)

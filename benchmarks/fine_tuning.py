@@ -1,0 +1,76 @@
+"""Learning curves at a simulated site that differs from the bundled FDG model's simulation.
+
+python benchmarks/fine_tuning.py CACHE_FOLDER
+
+Its patients lose more in the frontal and medial temporal lobes and less in the parietal, and its scanner reads the
+back and top of the head low. Every fit is tested on the same subjects.
+"""
+
+import statistics
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from cohorts import examples_of, measures_on, part_of
+
+from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.networks.model import bundled_model_file, load_model
+from pet_alzheimer.parallel import in_processes, on_threads
+from pet_alzheimer.scans.scan import Acquisition, Scan
+from pet_alzheimer.simulate.anatomy import draw_anatomy, paint
+from pet_alzheimer.simulate.disease import by_parcel, draw_decline, draw_severity, regional_noise
+from pet_alzheimer.simulate.fdg import draw_fdg_uptake
+from pet_alzheimer.simulate.scanner import acquire, draw_session
+from pet_alzheimer.simulate.subjects import diagnosis_of
+from pet_alzheimer.space.atlas import MNI_GRID
+from pet_alzheimer.tensors import CPU, to_tensor
+from pet_alzheimer_train.cohorts.cohort import Entry
+from pet_alzheimer_train.fitting.adapting import adapted
+from pet_alzheimer_train.fitting.examples import Examples
+from pet_alzheimer_train.fitting.network import Fitter
+from pet_alzheimer_train.fitting.settings import FitSettings
+from pet_alzheimer_train.fitting.stages import Trainer
+
+SIZES = (15, 30, 60, 120, 240)
+POOL, TEST, DRAWS = 480, 300, 2
+WAYS = {"recalibrated": "calibration", "fine-tuned": "weights", "from scratch": None}
+LOCAL_PATTERN = {"medial temporal": 0.6, "temporal pole": 0.6, "prefrontal": 0.5, "anterior cingulate": 0.5}
+
+
+def site_scan(number: int) -> Scan:
+    random = np.random.default_rng([31, number])
+    severity = draw_severity(diagnosis_of(number), random)
+    decline = 0.5 * draw_decline(severity, random) + severity * by_parcel(LOCAL_PATTERN) * regional_noise(random, 0.3)
+    anatomy, uptake = draw_anatomy(severity, random), draw_fdg_uptake(decline, random)
+    bias = 1 + 0.0012 * (MNI_GRID.positions_mm(1)[:, None] - 0.7 * MNI_GRID.positions_mm(2))
+    session = draw_session(random)
+    voxels = acquire(paint(anatomy, uptake, random) * to_tensor(bias), anatomy, session, uptake.noise, random)
+    return Scan(voxels, session.grid.voxel_to_ras, Acquisition("fdg", simulated=True))
+
+
+def fitted_and_tested(changes: str | None, scans: Examples, test: Examples, seed: int) -> dict[str, float]:
+    start, held = bundled_model_file("FDG"), 3 * max(1, round(len(scans) / 27))
+    model = load_model(start, CPU)
+    settings = FitSettings(model.network.design, CPU, seed, start=changes and start, changes=changes or "weights")
+    fitter = Fitter(part_of(scans, held, len(scans)), part_of(scans, 0, held), CLASSES, settings, Trainer(seed))
+    with on_threads(1):
+        return measures_on((adapted(model, fitter) if changes else fitter.fit()).network, test)
+
+
+def cell(draws: list[dict[str, float]]) -> str:
+    return "{:.3f}, {:.2f}".format(*(statistics.mean(each[m] for each in draws) for m in ("auc", "balanced_accuracy")))
+
+
+if __name__ == "__main__":
+    entries = [Entry(str(n), str(n), diagnosis_of(n), partial(site_scan, n)) for n in range(POOL + TEST)]
+    site = examples_of(entries, Path(sys.argv[1]))
+    test = part_of(site, POOL, TEST)
+    print(f"AUC, balanced accuracy on {len(test)} subjects")
+    print("unchanged:", cell([measures_on(load_model(bundled_model_file("FDG"), CPU).network, test)]))
+    for size in SIZES:
+        for way, changes in WAYS.items():
+            calls = [(changes, part_of(site, draw * POOL // DRAWS, size), test, draw) for draw in range(DRAWS)]
+            print(
+                f"{size} subjects, {way}:", cell(list(in_processes(fitted_and_tested, calls, None, DRAWS))), flush=True
+            )
