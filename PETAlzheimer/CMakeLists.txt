@@ -95,16 +95,25 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/figures.py
   pet_alzheimer/report/folder.py
   pet_alzheimer/report/meanings.py
+  pet_alzheimer/report/overview.py
   pet_alzheimer/report/pages.py
   pet_alzheimer/report/pictures.py
   pet_alzheimer/report/record.py
-  pet_alzheimer/report/tables.py
   pet_alzheimer/report/wording.py
   pet_alzheimer/results.py
   pet_alzheimer/sample.py
   pet_alzheimer/scans/__init__.py
-  pet_alzheimer/scans/dicom.py
+  pet_alzheimer/scans/archive.py
+  pet_alzheimer/scans/dicom/__init__.py
+  pet_alzheimer/scans/dicom/acquisition.py
+  pet_alzheimer/scans/dicom/pixels.py
+  pet_alzheimer/scans/dicom/planes.py
+  pet_alzheimer/scans/dicom/series.py
+  pet_alzheimer/scans/dicom/stacking.py
+  pet_alzheimer/scans/dynamic.py
+  pet_alzheimer/scans/ecat.py
   pet_alzheimer/scans/finding.py
+  pet_alzheimer/scans/formats.py
   pet_alzheimer/scans/identity.py
   pet_alzheimer/scans/itk.py
   pet_alzheimer/scans/nifti.py
@@ -127,9 +136,11 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/space/grid.py
   pet_alzheimer/space/masks.py
   pet_alzheimer/space/modality_check.py
+  pet_alzheimer/space/motion.py
   pet_alzheimer/space/normalise.py
   pet_alzheimer/space/regions.py
   pet_alzheimer/space/sampling.py
+  pet_alzheimer/space/starts.py
   pet_alzheimer/space/tissue_model.py
   pet_alzheimer/space/views.py
   pet_alzheimer/space/working_copy.py
@@ -149,6 +160,7 @@ set(MODULE_PYTHON_RESOURCES
   pet_alzheimer/data/models/fdg.safetensors
   pet_alzheimer/data/simulated_fdg.json
   pet_alzheimer/data/simulated_fdg.nii.gz
+  pet_alzheimer/report/templates/index.html
   pet_alzheimer/report/templates/page.html
   pet_alzheimer/report/templates/parts.html
   pet_alzheimer/report/templates/scan.html

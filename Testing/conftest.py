@@ -16,6 +16,15 @@ def check_data():
     return Path(folder)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="500 hard scans, a batch of 1,000, and more damaged files")
+
+
+@pytest.fixture(scope="session")
+def long_run(request):
+    return request.config.getoption("--long")
+
+
 @pytest.fixture(scope="session")
 def repository():
     return Path(__file__).parents[1]

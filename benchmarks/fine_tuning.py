@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 from cohorts import examples_of, measures_on, part_of
 
+from pet_alzheimer.devices import on_threads
 from pet_alzheimer.diagnoses import CLASSES
 from pet_alzheimer.networks.model import bundled_model_file, load_model
-from pet_alzheimer.parallel import in_processes, on_threads
+from pet_alzheimer.parallel import in_processes
 from pet_alzheimer.scans.scan import Acquisition, Scan
 from pet_alzheimer.simulate.anatomy import draw_anatomy, paint
 from pet_alzheimer.simulate.disease import by_parcel, draw_decline, draw_severity, regional_noise

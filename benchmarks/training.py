@@ -4,7 +4,8 @@ python benchmarks/training.py CACHE_FOLDER
 
 Both fit the same `compact` network, in one view, to the same prepared scans on all cores. The plain loop has a
 DataLoader over slices held in memory, and a constant rate. It is charged nothing for validating, and is stopped at the
-very epoch at which it gets there; the trainer is charged for its whole default run.
+very epoch at which it gets there; the trainer is charged for its whole default run, with the ninth of the subjects
+that it stops and calibrates on.
 """
 
 import itertools
@@ -34,11 +35,11 @@ from pet_alzheimer_train.fitting.stages import Trainer
 from pet_alzheimer_train.report.metrics import point_measures
 
 VIEW = "coronal"
-TRAINING, VALIDATION = 270, 300
+TRAINING, STOPPING, VALIDATION = 270, 30, 270
 SEEDS = (1, 2, 3)
 # An AUC this near counts as the same.
 SLACK = 0.005
-GIVES_UP_AT = 8  # times the trainer's time
+GIVES_UP_AT = 10  # times the trainer's time
 BGRU_EPOCHS = 20
 OPTIMISERS = {
     "cnn-bgru": (partial(torch.optim.SGD, lr=1e-4, momentum=0.9, weight_decay=1e-6), 40),
@@ -80,19 +81,19 @@ def plain_epochs(part: nn.Module, forward: Callable, loader: DataLoader, optimis
 
 
 def plain_attempts(
-    fitter: Fitter, optimiser: Callable, batch: int, limit: float
+    fitter: Fitter, validation: Examples, optimiser: Callable, batch: int, limit: float
 ) -> Iterator[tuple[float, float, float]]:
     """The seconds, the validation AUC, and the seconds of a CNN epoch. A BGRU is trained afresh after 1, 2, 4 and so
     on epochs of the CNN, and only the one that gets there is charged."""
     network = fitter.untrained()
-    view, truth = network.views[0], np.array(fitter.validation.classes)
+    view, truth = network.views[0], np.array(validation.classes)
     reader, loader = view.readers[0], DataLoader(Slices(network, fitter.training), batch, shuffle=True)
     for epoch, seconds in enumerate(plain_epochs(reader, lambda x: reader.vote(reader(x)), loader, optimiser), 1):
         if network.design.combiner_recipe is None:
-            yield seconds, measures_on(network, fitter.validation)["auc"], seconds / epoch
+            yield seconds, measures_on(network, validation)["auc"], seconds / epoch
         elif epoch & (epoch - 1) == 0 or seconds > limit:
-            view.keep(view.groups)
-            features, held_out = (sequences(network, view, each) for each in (fitter.training, fitter.validation))
+            view.keep(view.groups)  # starts the BGRU afresh
+            features, held_out = (sequences(network, view, each) for each in (fitter.training, validation))
             rows = DataLoader(TensorDataset(features, fitter.training.labels(CPU)), 40, shuffle=True)
             for more in itertools.islice(
                 plain_epochs(view.combiner, view.combiner, rows, torch.optim.Adam), BGRU_EPOCHS
@@ -103,13 +104,13 @@ def plain_attempts(
             return
 
 
-def compare(architecture: str, training: Examples, validation: Examples) -> None:
+def compare(architecture: str, training: Examples, stopping: Examples, validation: Examples) -> None:
     ratios: dict[str, list[float]] = {"the paper's optimiser": [], "Adam": [], "throughput": []}
     for seed in SEEDS:
         settings = FitSettings(design_named(architecture, "compact"), CPU, seed, views=(VIEW,))
         steps: list[float] = []
         trainer = Trainer(seed, on_progress=lambda share, steps=steps: share > 0 and steps.append(time.perf_counter()))
-        fitter, started = Fitter(training, validation, CLASSES, settings, trainer), time.perf_counter()
+        fitter, started = Fitter(training, stopping, CLASSES, settings, trainer), time.perf_counter()
         network = fitter.fit().network
         ours, goal = time.perf_counter() - started, measures_on(network, validation)["auc"]
         our_epoch = statistics.median(np.diff(steps)) * len(steps) / len(trainer.curves[0][1])
@@ -117,7 +118,7 @@ def compare(architecture: str, training: Examples, validation: Examples) -> None
         optimiser, batch = OPTIMISERS[architecture]
         for name, plain in [("the paper's optimiser", optimiser), ("Adam", torch.optim.Adam)]:
             best = 0.0
-            for seconds, auc, epoch_seconds in plain_attempts(fitter, plain, batch, GIVES_UP_AT * ours):  # noqa: B007
+            for seconds, auc, epoch_seconds in plain_attempts(fitter, validation, plain, batch, GIVES_UP_AT * ours):  # noqa: B007
                 if (best := max(best, auc)) >= goal - SLACK:
                     break
             outcome = "there" if best >= goal - SLACK else f"at most {best:.3f}, and given up"
@@ -128,7 +129,12 @@ def compare(architecture: str, training: Examples, validation: Examples) -> None
 
 
 if __name__ == "__main__":
-    scans = examples_of(simulated_cohort((FDG,), TRAINING + VALIDATION, seed=21), Path(sys.argv[1]))
+    scans = examples_of(simulated_cohort((FDG,), TRAINING + STOPPING + VALIDATION, seed=21), Path(sys.argv[1]))
     torch.optim.AdamW([torch.zeros(1, requires_grad=True)])  # The first optimiser imports much of torch.
     for name in OPTIMISERS:
-        compare(name, part_of(scans, 0, TRAINING), part_of(scans, TRAINING, len(scans)))
+        compare(
+            name,
+            part_of(scans, 0, TRAINING),
+            part_of(scans, TRAINING, STOPPING),
+            part_of(scans, TRAINING + STOPPING, VALIDATION),
+        )

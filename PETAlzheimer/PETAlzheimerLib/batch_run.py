@@ -4,14 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pet_alzheimer.report.dossier import Record
 
 from .reading_room import ReadingRoom
 from .scene.stored_result import remove_with_dependants, stored_results
-from .scene.volumes import Node, Scene, add_volume
-from .scene.watched_scan import note_acquisition
+from .scene.volumes import Node, Scene
 from .worker_client import Job, Message, WorkerClient
 
 
@@ -56,18 +53,12 @@ class BatchRun:
 
     def open_row(self, row: int) -> None:
         """Classifies it again with the batch's settings, which is quicker than reading every map back."""
-        path = self.rows[row]["scan"]
 
-        def on_done(job: Job, reply: Message) -> None:
+        def replace_opened(scan: Node) -> None:
             self._remove_opened()
-            voxels, voxel_to_ras = np.load(job.folder / "scan.npy"), np.array(reply["voxel_to_ras"])
-            self._opened = add_volume(self._scene, Path(path).name, voxels, voxel_to_ras, {})
-            self._opened.CreateDefaultDisplayNodes()
-            note_acquisition(self._opened, reply["acquisition"])
-            self._room.choose_scan(self._opened)
-            self._room.classify(self._options)
+            self._opened = scan
 
-        self._room.run("read", lambda _: {"path": path}, on_done)
+        self._room.open(self.rows[row]["scan"], self._options, replace_opened)
 
     def _remove_opened(self) -> None:
         """So that going down the table does not fill memory. A scan whose result has been signed stays."""

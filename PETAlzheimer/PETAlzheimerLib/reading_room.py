@@ -17,8 +17,14 @@ from .scene.outline import pose_amid, show_outline
 from .scene.overlay import OverlaySettings
 from .scene.reading_scales import ReadingScale
 from .scene.stored_result import StoredResult, has_newer_results, stored_results
-from .scene.volumes import Node, Scene, has_voxels, is_input, nodes_of, voxels_of, warp_above
-from .scene.watched_scan import WatchedScan, change_since_classified, fingerprint_of, known_acquisition
+from .scene.volumes import Node, Scene, add_volume, has_voxels, is_input, nodes_of, voxels_of, warp_above
+from .scene.watched_scan import (
+    WatchedScan,
+    change_since_classified,
+    fingerprint_of,
+    known_acquisition,
+    note_acquisition,
+)
 from .worker_client import Job, Message, WorkerClient
 
 
@@ -139,9 +145,24 @@ class ReadingRoom:
             for each in outdone:
                 each.remove()
 
-        return self.run("classify", content, on_done)
+        return self._run("classify", content, on_done)
 
-    def run(self, kind: str, content: Callable[[Path], Message], on_done: Callable[[Job, Message], None]) -> None:
+    def open(self, path: str, options: dict[str, Any], on_added: Callable[[Node], None] = lambda scan: None) -> None:
+        """Reads a scan as the commands do, which Slicer's own readers cannot for every file, and classifies it."""
+
+        def on_done(job: Job, reply: Message) -> None:
+            voxels, voxel_to_ras = np.load(job.folder / "scan.npy"), np.array(reply["voxel_to_ras"])
+            scan = add_volume(self._scene, Path(path).name, voxels, voxel_to_ras, {})
+            scan.CreateDefaultDisplayNodes()
+            note_acquisition(scan, reply["acquisition"])
+            on_added(scan)
+            self.choose_scan(scan)
+            # The acquisition has the minutes by now: for a dynamic scan, those of the frames that were taken.
+            self.classify({name: value for name, value in options.items() if name != "minutes"})
+
+        self._run("read", lambda _: {"path": path, "options": options}, on_done)
+
+    def _run(self, kind: str, content: Callable[[Path], Message], on_done: Callable[[Job, Message], None]) -> None:
         """Gives the worker a job, and shows its progress or its problem."""
 
         def on_reply(job: Job, reply: Message) -> None:

@@ -18,6 +18,7 @@ FOR_CLASSIFYING = (
     "nibabel>=5.2",
     "scikit-image>=0.22",
     "jinja2>=3.1",
+    "imagecodecs>=2024.1.1",
     "joblib>=1.3",
     "tqdm>=4.66",
 )

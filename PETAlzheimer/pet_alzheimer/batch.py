@@ -1,68 +1,160 @@
-"""Many scans into one folder of results. One bad scan never stops the rest."""
+"""Many scans into one folder of results. One bad scan never stops the rest, and what is done is not done again."""
 
+import contextlib
+import dataclasses
 import itertools
 import logging
 import re
+import shutil
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
+from .cluster import Cluster
+from .devices import on_threads
+from .digests import code_digest, content_digest, digest_of
 from .errors import Refusal
+from .options import Options
+from .parallel import in_processes, processes_for
 from .pipeline import Pipeline
 from .report.dossier import Record
-from .report.folder import read_record, scan_id, write_refusal, write_result
-from .report.tables import check_tables_are_ours, write_tables
-from .scans.reading import scan_stem
+from .report.folder import is_complete, read_record, scan_id, write_refusal, write_result
+from .report.overview import OVERVIEW_FILES, check_overview_is_ours, remove_overview, write_overview
+from .scans.finding import Request
+from .scans.formats import files_of, scan_stem
 
 log = logging.getLogger(__name__)
 
+# Of up to four bytes each; file systems take 255.
 _LONGEST_NAME = 60
 
 
-def run_batch(scans: Sequence[str], out: Path, pipeline: Pipeline) -> Generator[tuple[Path, Record], None, None]:
-    """Yields each scan's folder and record as they are written. The tables are written at the end, however it comes."""
+@dataclass(frozen=True)
+class Outcome:
+    folder: str  # its name
+    record: Record
+    was_done: bool = False  # by an earlier run
+
+
+@dataclass(frozen=True)
+class _Settings:
+    options: Options
+    classifies: bool
+    digest: str  # of the options, the files that they name, and the program
+    threads: int | None
+    out: Path
+    working_folder: Path
+
+
+def run_batch(
+    requests: Sequence[Request],
+    out: Path,
+    options: Options,
+    classifies: bool = True,
+    cluster: Cluster | None = None,
+    side_by_side: bool = True,
+) -> Generator[Outcome, None, None]:
+    """Yields each scan's outcome, in order. The tables and the index are written at the end, however it comes."""
+    on_cpu = Pipeline(options, classifies).device.type == "cpu"
     out.mkdir(parents=True, exist_ok=True)
-    check_tables_are_ours(out)
-    folders = _Folders(out)
-    done: dict[str, None] = {}
+    check_overview_is_ours(out)
+    processes = processes_for(len(requests)) if side_by_side and on_cpu else 1
+    threads = 1 if cluster or processes > 1 else None
+    settings = _Settings(options, classifies, _digest(options, classifies), threads, out.absolute(), Path.cwd())
+    folders, done = _Folders(out), []
+    calls = [(request, folders.name_for(request.scan), settings) for request in requests]
+    # A run that is killed must leave no table that its results have overtaken.
+    remove_overview(out)
     try:
-        for scan in scans:
-            folder = folders.of(scan)
-            if folder.name not in done:
-                done[folder.name] = None
-                yield folder, _run_one(scan, folder, pipeline)
+        outcomes = cluster.spread(_outcome, calls, None) if cluster else in_processes(_outcome, calls, None, processes)
+        with contextlib.closing(outcomes):
+            for outcome in outcomes:
+                done.append(outcome.folder)
+                yield outcome
     finally:
-        write_tables(out, list(done))
+        write_overview(out, done)
 
 
-def _run_one(scan: str, folder: Path, pipeline: Pipeline) -> Record:
+def _digest(options: Options, classifies: bool) -> str:
+    named = [Path(each) for each in (options.model, options.normals, options.calibration) if each]
+    contents = [content_digest([file]) for file in named] + [content_digest(files_of(Path(m))) for m in options.masks]
+    return digest_of(dataclasses.asdict(options), classifies, contents, code_digest())
+
+
+def _outcome(request: Request, name: str, settings: _Settings) -> Outcome:
+    """Here or on another machine."""
+    folder, path = settings.out / name, settings.working_folder / request.scan
     try:
-        return write_result(pipeline.run(scan), folder)
+        digest = digest_of(content_digest(files_of(path)), request.scan, request.stated, settings.digest)
+    except OSError:  # Reading it will say why.
+        digest = None
+    earlier = read_record(folder)
+    if earlier and digest and earlier.get("input_digest") == digest and is_complete(earlier, folder):
+        return Outcome(name, earlier, was_done=True)
+    about = {"scan_id": scan_id(path), "input_digest": digest}
+    if earlier and earlier["scan_id"] == about["scan_id"]:
+        return Outcome(name, _analyse(request, folder, about, settings))
+    # A new folder appears whole or not at all.
+    draft = folder.with_name(f".draft-{about['scan_id']}")
+    shutil.rmtree(draft, ignore_errors=True)
+    try:
+        record = _analyse(request, draft, about, settings)
+        # Another run into the same folder may have taken the name since.
+        free = next(each for each in _numbered(name) if not (settings.out / each).exists())
+        return Outcome(draft.rename(settings.out / free).name, record)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _analyse(request: Request, folder: Path, about: Record, settings: _Settings) -> Record:
+    try:
+        with on_threads(settings.threads):
+            pipeline = _pipeline(
+                _anchored(settings.options, settings.working_folder), settings.classifies, settings.digest
+            )
+            result = pipeline.run(settings.working_folder / request.scan, **request.stated)
+            return write_result(dataclasses.replace(result, source=request.scan), folder, about)
     except Refusal as refusal:
-        return write_refusal(scan, str(refusal), folder)
+        return write_refusal(request.scan, str(refusal), folder, about)
     except OSError:  # The disk is full or read-only, which no later scan would change.
         raise
     except Exception as error:
         log.exception("Failed unexpectedly.")
-        return write_refusal(scan, f"Failed unexpectedly: {error!r}", folder)
+        return write_refusal(request.scan, f"Failed unexpectedly: {error!r}", folder, about)
+
+
+@lru_cache(maxsize=1)
+def _pipeline(options: Options, classifies: bool, _digest: str) -> Pipeline:
+    return Pipeline(options, classifies)
+
+
+def _anchored(options: Options, folder: Path) -> Options:
+    """With paths that hold on a worker whose working folder is another."""
+    files = {name: folder / file for name in ("model", "normals", "calibration") if (file := getattr(options, name))}
+    return dataclasses.replace(options, masks=tuple(folder / mask for mask in options.masks), **files)
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    return (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
 
 
 class _Folders:
     """Gives a scan the folder of its earlier result, or a name that nothing in `out` has."""
 
     def __init__(self, out: Path) -> None:
-        self._out = out
-        present = list(out.iterdir())
+        present = [path for path in out.iterdir() if not path.name.startswith(".")]
         # Without case, as Windows and macOS compare names.
-        self._taken = {"results.csv", "regions.csv", *(path.name.casefold() for path in present)}
-        self._names = {record["scan_id"]: path.name for path in present if (record := read_record(path))}
+        self._taken = {*OVERVIEW_FILES, *(path.name.casefold() for path in present)}
+        self._earlier = {record["scan_id"]: path.name for path in present if (record := read_record(path))}
         self._numbers: dict[str, Iterator[int]] = {}
 
-    def of(self, scan: str) -> Path:
-        key = scan_id(scan)
-        if key not in self._names:
-            stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", scan_stem(Path(scan)))[:_LONGEST_NAME].strip(". ") or "scan"
-            numbers = self._numbers.setdefault(stem.casefold(), itertools.count(1))
-            candidates = (stem if number == 1 else f"{stem}-{number}" for number in numbers)
-            self._names[key] = next(name for name in candidates if name.casefold() not in self._taken)
-            self._taken.add(self._names[key].casefold())
-        return self._out / self._names[key]
+    def name_for(self, scan: str) -> str:
+        if name := self._earlier.get(scan_id(Path(scan))):
+            return name
+        stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", scan_stem(Path(scan)))[:_LONGEST_NAME].strip(". ") or "scan"
+        numbers = self._numbers.setdefault(stem.casefold(), itertools.count(1))
+        candidates = (stem if number == 1 else f"{stem}-{number}" for number in numbers)
+        name = next(each for each in candidates if each.casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        return name

@@ -3,7 +3,7 @@
 import collections
 import itertools
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def spread(self, function: Callable[..., Answer], calls: Calls, title: str | None) -> Iterator[Answer]:
+    def spread(self, function: Callable[..., Answer], calls: Calls, title: str | None) -> Generator[Answer, None, None]:
         """As `in_processes`. What a worker had in hand when it died goes to another."""
         answers = self._answers(function, calls)
         yield from progress_bar(title, len(calls), answers) if title else answers

@@ -1,12 +1,13 @@
-"""Choosing between CUDA and the CPU."""
+"""Choosing between CUDA and the CPU, and making either repeat its arithmetic."""
 
 import logging
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 import torch
 
-from .errors import Refusal
 from .options import DEVICES
 from .tensors import CPU
 
@@ -14,20 +15,44 @@ log = logging.getLogger(__name__)
 
 
 def choose_device(name: str) -> torch.device:
-    """`name` is "auto", "cpu" or "cuda"."""
+    """`name` is "auto", "cpu" or "cuda". Where CUDA cannot be used the CPU is, and `why_not_cuda` says so."""
     if name not in DEVICES:
         raise ValueError(f"Expected the device auto, cpu or cuda; got {name!r}.")
-    if name == "cpu":
-        return CPU
-    problem = _cuda_problem()
-    if problem and name == "cuda":
-        raise Refusal(f"CUDA cannot be used: {problem}.")
-    return CPU if problem else torch.device("cuda")
+    if note := why_not_cuda(name):
+        log.warning(note)
+    return CPU if name == "cpu" or _cuda_problem() else torch.device("cuda")
+
+
+def why_not_cuda(name: str) -> str | None:
+    """Nothing, if nobody expected it."""
+    problem = None if name == "cpu" else _cuda_problem()
+    return fallback_note(problem) if problem and (name == "cuda" or torch.cuda.is_available()) else None
+
+
+def fallback_note(problem: str) -> str:
+    return f"CUDA cannot be used ({problem}), so the work is done on the CPU."
+
+
+def cuda_failure(error: RuntimeError) -> str | None:
+    """The cause, if the error is the card's: too little memory, or a fault in its driver or libraries."""
+    cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+    return cause if re.search("CUDA|cuDNN|CUDNN|CUBLAS|cusolver", str(error)) else None
 
 
 def exact_arithmetic() -> AbstractContextManager:
     """By default cuDNN rounds to 10 bits, which is more than the differences that occlusion measures."""
     return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+
+
+@contextmanager
+def on_threads(count: int | None) -> Iterator[None]:
+    """Sums are rounded differently on another number of threads, so what must repeat exactly fixes it."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @cache
@@ -39,7 +64,5 @@ def _cuda_problem() -> str | None:
         image = torch.ones(1, 1, 4, 4, device="cuda")
         torch.nn.functional.conv2d(image @ image, image).item()
     except (RuntimeError, AssertionError) as error:
-        problem = str(error).strip().partition("\n")[0]
-        log.warning("CUDA is listed but does not work (%s).", problem)
-        return problem
+        return str(error).strip().partition("\n")[0]
     return None

@@ -20,6 +20,11 @@ def written_whole(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def drafts_of(path: Path) -> Iterator[Path]:
+    """Those that a killed run has left. The name may be a pattern."""
+    return path.parent.glob(f".draft????????-{path.name}")
+
+
 def check_free_for(path: Path, load: Callable[[Path], object]) -> None:
     """Makes the file's folder, and refuses if the file exists and is not of the kind that `load` reads."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,15 @@ MINUTES_RANGE = (0, 600)
 File = str | os.PathLike
 
 
+def checked_axes(text: str) -> str:
+    """Where a file's three axes point."""
+    if len(text) != 3 or not all(set(pair) & set(text.upper()) for pair in ("LR", "AP", "SI")):
+        raise ValueError(
+            f"Expected axes such as LAS or RAS, with one each of L or R, A or P, and S or I; got {text!r}."
+        )
+    return text.upper()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """The command line's options, under the same names. Where one is None, the scan's file or tracer decides."""
@@ -24,6 +33,7 @@ class Options:
     input_fwhm: float | None = None
     minutes: float | None = None
     age: float | None = None
+    axes: str | None = None  # such as "LAS", for a file that does not say how it lies
     device: str = "auto"
 
     model: File | None = None
@@ -46,6 +56,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.anonymous and self.dicom_report:
             raise ValueError("A DICOM report is filed under its patient, so it cannot be anonymous.")
+        if self.axes is not None:
+            checked_axes(self.axes)
         choices = {"device": DEVICES, "occlusion": OCCLUSIONS, "mni_space": MNI_SPACES, "reference": REFERENCES}
         for name, allowed in choices.items():
             if getattr(self, name) not in (*allowed, getattr(Options, name)):

@@ -4,17 +4,17 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 import joblib
-import torch
 from tqdm import tqdm
 
 # With fewer, starting a process takes longer than it saves.
 _CALLS_PER_PROCESS = 30
+# Each takes over half a gigabyte.
+_MOST_PROCESSES = 12
 _SECONDS_BETWEEN_LOG_LINES = 20
 
 Answer = TypeVar("Answer")
@@ -23,7 +23,7 @@ Calls = Sequence[tuple[Any, ...]]
 
 def in_processes(
     function: Callable[..., Answer], calls: Calls, title: str | None, processes: int | None = None
-) -> Iterator[Answer]:
+) -> Generator[Answer, None, None]:
     """The function's answers for each tuple of arguments, in order. With a title, progress is shown."""
     pool = joblib.Parallel(processes or processes_for(len(calls)), return_as="generator")
     answers = pool(joblib.delayed(_while_parent_lives)(os.getpid(), function, *call) for call in calls)
@@ -31,7 +31,11 @@ def in_processes(
 
 
 def processes_for(scan_count: int) -> int:
-    return min(joblib.cpu_count(), 1 + scan_count // _CALLS_PER_PROCESS)
+    return min(most_processes(), 1 + scan_count // _CALLS_PER_PROCESS)
+
+
+def most_processes() -> int:
+    return min(joblib.cpu_count(), _MOST_PROCESSES)
 
 
 def progress_bar(title: str, total: int, over: Iterator | None = None) -> tqdm:
@@ -39,17 +43,6 @@ def progress_bar(title: str, total: int, over: Iterator | None = None) -> tqdm:
     pause = 0 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOG_LINES
     form = "{desc}: {percentage:3.0f}% of {total:.0f} |{bar}| {elapsed}, {remaining} left"
     return tqdm(over, title, total, delay=pause, mininterval=pause or 0.1, maxinterval=60, smoothing=0, bar_format=form)
-
-
-@contextmanager
-def on_threads(count: int) -> Iterator[None]:
-    """Sums are rounded differently on another number of threads, so what must repeat exactly fixes it."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _while_parent_lives(parent: int, function: Callable[..., Answer], *arguments: Any) -> Answer:

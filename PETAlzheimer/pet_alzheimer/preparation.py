@@ -11,7 +11,7 @@ from .quantify.tracer_check import confirmed_tracer, stated_tracer
 from .scans.reading import ScanSource, read_scan
 from .scans.scan import Acquisition
 from .space.aligned import AlignedScan, on_template
-from .space.alignment import Alignment, align
+from .space.alignment import align
 from .space.atlas import template_to_mni
 from .space.fit_checks import check_already_aligned, check_fit, check_orientation
 from .space.grid import Grid
@@ -30,7 +30,7 @@ class PreparedScan:
 
 def prepare(source: ScanSource, options: Options, device: torch.device) -> PreparedScan:
     """Raises `Refusal` for anything but a whole brain PET that fits the template and its stated tracer."""
-    scan = read_scan(source)
+    scan = read_scan(source, options)
     stated = stated_tracer(scan.acquisition.tracer, tracer_named(options.tracer) if options.tracer else None)
     working = working_copy(scan, device)
     check_not_a_mask(scan.voxels)
@@ -39,10 +39,8 @@ def prepare(source: ScanSource, options: Options, device: torch.device) -> Prepa
     if options.aligned:
         as_stored = template_to_mni(options.mni_space)
         check_already_aligned(alignment, as_stored)
-        alignment = Alignment(as_stored, alignment.explained)
+        alignment = dataclasses.replace(alignment, template_to_scan=as_stored)
     aligned = on_template(working, alignment)
     check_fit(aligned)
     check_not_ct_or_mri(aligned)
-    given = {"fwhm_mm": options.input_fwhm, "minutes_after_injection": options.minutes, "age_years": options.age}
-    acquisition = dataclasses.replace(scan.acquisition, **{name: v for name, v in given.items() if v is not None})  # type: ignore[arg-type]
-    return PreparedScan(aligned, confirmed_tracer(aligned, stated), acquisition, scan.grid)
+    return PreparedScan(aligned, confirmed_tracer(aligned, stated), scan.acquisition, scan.grid)

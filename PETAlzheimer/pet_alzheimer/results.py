@@ -24,6 +24,7 @@ class Result:
     measurements: Measurements
     classification: Classification | None
     options: Options
+    device_note: str | None = None  # why CUDA was not used, where it was expected
 
     def __repr__(self) -> str:
         return f"<Result label={self.label} suvr={self.suvr:.3f}. {self.notice}>"

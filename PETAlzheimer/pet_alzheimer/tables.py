@@ -69,10 +69,12 @@ class Row:
     def optional_number(self, column: str, limits: tuple[float, float]) -> float | None:
         return self.number(column, limits) if column in self.cells else None
 
+    def path(self, folder: Path | None = None) -> Path:
+        """Of the scan. A relative one starts from `folder`, or else from the table's."""
+        return (folder or self.table.parent) / self.text("scan").replace("\\", "/")
+
     def scan(self, folder: Path | None = None) -> Path:
-        """A relative path starts from `folder`, or else from the table's."""
-        path = (folder or self.table.parent) / self.text("scan").replace("\\", "/")
-        if not path.exists():
+        if not (path := self.path(folder)).exists():
             raise self.refusal(f"there is no scan {path}.")
         return path
 
@@ -103,6 +105,12 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     if table is None:
         raise NoSuchHeader(f"The table {path} has no header row with the columns {', '.join(required)}.")
     return _rows(path, *table)
+
+
+def read_lines(path: Path, column: str) -> list[Row]:
+    """A list with one value on a line, and no header. Windows copies a path in quotes."""
+    lines = enumerate((line.strip().strip('"') for line in _text(path).splitlines()), 1)
+    return [Row(path, number, {column: line}) for number, line in lines if line and not line.startswith("#")]
 
 
 def _text(path: Path) -> str:

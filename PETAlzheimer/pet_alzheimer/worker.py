@@ -28,7 +28,7 @@ from .report.dossier import UNSEEN, heatmap_name
 from .report.record import result_record
 from .results import Result
 from .sample import SAMPLE_SCAN
-from .scans.finding import find_scans
+from .scans.finding import requests_in
 from .scans.reading import read_acquisition, read_scan
 from .scans.scan import Acquisition, Scan
 from .space.atlas import MNI_GRID
@@ -107,16 +107,17 @@ def _classify(job: Message, progress: Progress, reply: Callable[..., None]) -> M
 
 
 def _read(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
-    scan = read_scan(job["path"])
+    scan = read_scan(job["path"], Options(**job["options"]))
     np.save(Path(job["folder"]) / "scan.npy", np.asfortranarray(scan.voxels, np.float32))
     return {"voxel_to_ras": scan.voxel_to_ras.tolist(), "acquisition": dataclasses.asdict(scan.acquisition)}
 
 
 def _batch(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
-    scans, pipeline = find_scans(job["path"]), Pipeline(Options(**job["options"]))
-    with contextlib.closing(run_batch(scans, Path(job["out"]), pipeline)) as records:
-        for count, (_, record) in enumerate(records, 1):
-            reply("row", record={name: value for name, value in record.items() if not isinstance(value, list)})
+    scans, options = requests_in([job["path"]]), Options(**job["options"])
+    # One at a time, which leaves the reader a core.
+    with contextlib.closing(run_batch(scans, Path(job["out"]), options, side_by_side=False)) as outcomes:
+        for count, outcome in enumerate(outcomes, 1):
+            reply("row", record={name: each for name, each in outcome.record.items() if not isinstance(each, list)})
             progress(count / len(scans), f"{count} of {len(scans)}")
     return {}
 

@@ -95,6 +95,7 @@ class _Rehearsal(Trainer):
     def train(self, stage: Stage) -> None:
         if stage.kind not in self.example_seconds:
             self.example_seconds[stage.kind] = _time_an_example(stage)
+        self.curves.append((stage.kind, [(0.0, 0.0)]))
         examples = round(stage.example_count * self.scale)
         passes = epoch_count(stage.recipe, examples) * (1 + _FORWARD_SHARE * self.validation_share) + _FORWARD_SHARE
         self.seconds += passes * examples * self.example_seconds[stage.kind]

@@ -38,7 +38,8 @@ class Experiment:
     settings: FitSettings
     baselines: tuple[str, ...]
     heatmaps: bool
-    threads: int
+    threads: int | None
+    device: str
     workplace: Workplace
 
     @property
@@ -112,6 +113,7 @@ class Experiment:
             heatmaps=self.heatmaps and method == NETWORK and number > 0,
             keeps_weights=self.learns and method == NETWORK and (number == 0 or len(self.splits.folds) == 1),
             threads=self.threads,
+            device=self.device,
             fits=self.workplace.fits,
         )
 

@@ -1,6 +1,8 @@
 """One fit and its test: the unit that is spread over cores, machines or a job array, and is never done twice."""
 
+import dataclasses
 import json
+import logging
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,12 +14,11 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from pet_alzheimer.devices import exact_arithmetic
+from pet_alzheimer.devices import choose_device, cuda_failure, exact_arithmetic, fallback_note, on_threads
 from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
 from pet_alzheimer.explain.occlusion import occlusion_maps
 from pet_alzheimer.files import write_text, written_whole
 from pet_alzheimer.networks.model import load_model, network_from, weights_of
-from pet_alzheimer.parallel import on_threads
 from pet_alzheimer.space.normalise import brain_mask
 from pet_alzheimer.tensors import CPU, to_array
 
@@ -27,6 +28,8 @@ from .fitting.examples import Examples
 from .fitting.network import Fit, Fitter, best_group_scores, view_logits
 from .fitting.settings import FitSettings
 from .fitting.stages import Trainer
+
+log = logging.getLogger(__name__)
 
 NETWORK = "network"
 SHUFFLED_NETWORK = "shuffled-network"
@@ -49,7 +52,8 @@ class Job:
     settings: FitSettings
     heatmaps: bool
     keeps_weights: bool
-    threads: int
+    threads: int | None  # by default all
+    device: str  # by name, since a cluster's workers may have a card that this machine lacks
     fits: Path
 
     @cached_property
@@ -60,10 +64,9 @@ class Job:
             ([file.stem for file in each.files], each.classes) for each in (self.training, self.validation, self.test)
         ]
         how = (design.architecture, design.preset, settings.seed, settings.epochs, settings.views, settings.changes)
-        where = (settings.device.type, self.threads, torch.__version__, code_digest(*_CODE))
         start = settings.start and content_digest([settings.start])
         return self.fits / digest_of(
-            self.method, self.classes, parts, how, where, start, self.heatmaps, self.keeps_weights
+            self.method, self.classes, parts, how, code_digest(*_CODE), start, self.heatmaps, self.keeps_weights
         )
 
     @property
@@ -88,8 +91,17 @@ def run_job(job: Job, on_progress: Callable[[float], object] = lambda share: Non
     if job.is_done:
         return
     job.folder.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(job.settings.seed, job.settings.device.type == "cuda", job.folder, on_progress)
-    scores, fit = fit_and_test(job, trainer)
+    device = choose_device(job.device)
+    job = dataclasses.replace(job, settings=dataclasses.replace(job.settings, device=device))
+    trainer = Trainer(job.settings.seed, device.type == "cuda", job.folder, on_progress)
+    try:
+        scores, fit = fit_and_test(job, trainer)
+    except RuntimeError as error:
+        if job.device == "cpu" or not (cause := cuda_failure(error)):
+            raise
+        log.warning(fallback_note(cause))
+        run_job(dataclasses.replace(job, device="cpu"), on_progress)
+        return
     if fit and job.heatmaps:
         with written_whole(job.folder / "heatmaps.npy") as draft:
             np.save(draft, summed_heatmaps(job, fit))

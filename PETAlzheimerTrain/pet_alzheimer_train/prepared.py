@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
+from pet_alzheimer.devices import on_threads
 from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
 from pet_alzheimer.errors import Refusal
 from pet_alzheimer.files import write_text, written_whole
 from pet_alzheimer.options import Options
-from pet_alzheimer.parallel import on_threads
 from pet_alzheimer.preparation import prepare
 from pet_alzheimer.quantify.references import USUAL_REFERENCE
 from pet_alzheimer.quantify.suvr import sided_suvr
 from pet_alzheimer.report.figures import alignment_strip
 from pet_alzheimer.report.pictures import SliceDrawer, thumbnail
-from pet_alzheimer.scans.reading import files_of
+from pet_alzheimer.scans.formats import files_of
 from pet_alzheimer.scans.scan import Scan
 from pet_alzheimer.space.grid import Grid
 from pet_alzheimer.space.normalise import normalised
@@ -54,7 +54,7 @@ class Prepared:
 
 def prepared(entry: Entry, tracer: str | None, grid: Grid, cache: Path) -> Prepared | str:
     """Or the reason why the scan is refused. With no `tracer`, the scan states its own."""
-    options = Options(tracer=tracer or entry.tracer, input_fwhm=entry.fwhm_mm)
+    options = Options(tracer=tracer or entry.tracer, input_fwhm=entry.fwhm_mm, axes=entry.axes)
     try:
         with on_threads(1):
             source = entry.source if isinstance(entry.source, Path) else entry.source()

@@ -4,12 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import joblib
 import numpy as np
 
 from pet_alzheimer.errors import Refusal
 from pet_alzheimer.networks.model import load_model
-from pet_alzheimer.parallel import progress_bar
+from pet_alzheimer.parallel import most_processes, progress_bar
 from pet_alzheimer.tensors import CPU
 
 from .baselines.slice_models import BACKBONES, check_timm
@@ -32,6 +31,7 @@ class Plan:
     baselines: tuple[str, ...] = ()
     binary: bool = False  # separate networks for AD/NC and MCI/NC as well
     heatmaps: bool = True
+    device: str = "auto"  # for the workers of a cluster
 
 
 def checked_splits(entries: Sequence[Entry], plan: Plan, fold: int | None = None) -> Splits:
@@ -65,7 +65,8 @@ def experiments_of(dataset: Dataset, plan: Plan, workplace: Workplace) -> list[E
     settings, splits = plan.settings, checked_splits(dataset.entries, plan)
     as_it_is = settings.start if settings.changes == "nothing" else None
     classes = tuple(load_model(as_it_is, CPU).card.classes if as_it_is else counts(dataset.entries))
-    threads = 1 if _side_by_side(settings) and len(splits.folds) > 1 else joblib.cpu_count()
+    threads = 1 if _side_by_side(settings) and len(splits.folds) > 1 else None
+    device = plan.device if workplace.cluster else settings.device.type
     experiments = []
     for wanted in [classes, *([("NC", "AD"), ("NC", "MCI")] if plan.binary else [])]:
         among = np.array([entry.diagnosis in wanted for entry in dataset.entries])
@@ -75,7 +76,9 @@ def experiments_of(dataset: Dataset, plan: Plan, workplace: Workplace) -> list[E
         ):
             raise Refusal(f"With {splits.method}, {' against '.join(wanted)} has nobody to validate or to test on.")
         heatmaps = plan.heatmaps and wanted is classes
-        experiments.append(Experiment(dataset, wanted, own, settings, plan.baselines, heatmaps, threads, workplace))
+        experiments.append(
+            Experiment(dataset, wanted, own, settings, plan.baselines, heatmaps, threads, device, workplace)
+        )
     return experiments
 
 
@@ -96,9 +99,7 @@ def run_jobs(jobs: Sequence[Job], workplace: Workplace) -> None:
 
 def processes_for_jobs(jobs: Sequence[Job]) -> int:
     """Small networks go faster side by side, a core each, than one after another on all cores."""
-    if not _side_by_side(jobs[0].settings):
-        return 1
-    return max(1, min(len(jobs), joblib.cpu_count() // jobs[0].threads))
+    return min(len(jobs), most_processes()) if jobs[0].threads == 1 else 1
 
 
 def _side_by_side(settings: FitSettings) -> bool:

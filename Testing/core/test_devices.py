@@ -5,12 +5,13 @@ import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from pet_alzheimer import Refusal, classify, devices
+from pet_alzheimer import classify, devices, pipeline
 from pet_alzheimer.diagnoses import CLASSES
 from pet_alzheimer.explain.occluded_slices import occluded_features
 from pet_alzheimer.explain.occlusion import Cubes
 from pet_alzheimer.networks.network import Network
 from pet_alzheimer.networks.presets import design_named
+from pet_alzheimer.report import wording
 from pet_alzheimer.space.atlas import MNI_GRID
 from pet_alzheimer.space.sampling import blur, resample
 
@@ -41,8 +42,28 @@ def test_a_gpu_that_is_listed_but_has_no_kernels_is_passed_over(listed_gpu, monk
 
     monkeypatch.setattr(torch, "ones", no_kernels)
     assert devices.choose_device("auto").type == "cpu"
-    with pytest.raises(Refusal, match="no kernel image"):
-        devices.choose_device("cuda")
+    assert devices.choose_device("cuda").type == "cpu"
+    assert "no kernel image" in devices.why_not_cuda("auto") and devices.why_not_cuda("cpu") is None
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_a_result_says_that_cuda_was_asked_for_and_not_used(fdg):
+    asked, unasked = (wording.cautions(classify(fdg.scan, device=each, heatmap=False)) for each in ("cuda", "auto"))
+    assert "CUDA cannot be used" in asked[0] and asked[1:] == unasked
+
+
+def test_a_card_that_runs_out_of_memory_hands_the_scan_to_the_cpu(fdg, monkeypatch):
+    def prepare_unless_on_the_card(source, options, device):
+        if device.type == "cuda":
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
+        return prepare(source, options, device)
+
+    expected, prepare = classify(fdg.scan, device="cpu").probabilities, pipeline.prepare
+    monkeypatch.setattr(devices, "_cuda_problem", lambda: None)
+    monkeypatch.setattr(pipeline, "prepare", prepare_unless_on_the_card)
+    result = classify(fdg.scan)
+    assert (result.probabilities, result.classification.device) == (expected, "cpu")
+    assert "(CUDA out of memory), so the work is done on the CPU" in wording.cautions(result)[0]
 
 
 def test_a_gpu_that_works_is_taken(listed_gpu, monkeypatch):

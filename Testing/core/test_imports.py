@@ -56,6 +56,11 @@ def test_the_package_and_its_help_load_no_torch(repository, code):
     assert not loaded_by(code, repository) & {"torch", "pet_alzheimer_train"}
 
 
+def test_without_a_scheduler_no_dask_is_loaded(repository, tmp_path):
+    code = f"import pet_alzheimer.cli as c, pet_alzheimer_train.study; c.main(['demo', '--out', {str(tmp_path)!r}])"
+    assert not loaded_by(code, repository) & {"dask", "distributed", "timm"}
+
+
 def test_alignment_networks_occlusion_and_fitting_load_no_image_library(repository):
     code = "import pet_alzheimer.space.alignment, pet_alzheimer.explain.occlusion, pet_alzheimer_train.fitting.adapting"
     assert not loaded_by(code, repository) & {"SimpleITK", "nibabel", "pydicom", "skimage", "sklearn"}

@@ -1,10 +1,12 @@
 """The bundled models on real PET. Group means are smoother than any person's scan: a check, not a validation."""
 
+import nibabel.ecat
 import numpy as np
+import pydicom
 import pytest
 
 from pet_alzheimer import Refusal, classify, measure_only
-from pet_alzheimer.scans.reading import read_scan
+from pet_alzheimer.scans.reading import open_frames, read_scan
 from pet_alzheimer.space import alignment, fit_checks
 from pet_alzheimer.space.aligned import on_template
 from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, load_atlas
@@ -12,7 +14,7 @@ from pet_alzheimer.space.grid import affine, transform
 from pet_alzheimer.space.regions import AD_SIGNATURE
 from pet_alzheimer.space.working_copy import working_copy
 from pet_alzheimer.tensors import CPU
-from support.scans import head_turned, header_moved, lowered, on_scan, stored_as, with_voxels
+from support.scans import assert_same, head_turned, header_moved, lowered, on_scan, stored_as, with_voxels
 
 FRONTAL = ("prefrontal", "orbitofrontal", "anterior cingulate")
 OCCIPITAL = ("lateral occipital", "medial occipital")
@@ -125,7 +127,7 @@ def test_a_fit_that_takes_scalp_for_cortex_is_refused_although_it_scores_well(ch
     free = alignment._Level(6, 6, margin_mm=14, stiffness=0.05, brightness_weight=0, by_lobe=True, steps=20)
     for level in ("_SEARCH", "_MIDDLE", "_BY_INTERIOR", "_BY_SURFACE"):
         monkeypatch.setattr(alignment, level, free)
-    monkeypatch.setattr(fit_checks, "SCALE_RANGE", (0, 9))
+    monkeypatch.setattr(alignment, "SCALE_RANGE", (0, 9))
     wrong = alignment.align(patient, swollen)
 
     assert (wrong.scales > 1.1 * right.scales).all() and wrong.explained > fit_checks.LEAST_EXPLAINED + 0.15
@@ -160,3 +162,33 @@ def test_a_series_with_a_slope_for_each_slice_is_read_exactly(check_data):
     )
     np.testing.assert_allclose(series.voxels, reference.voxels, atol=2e-6 * reference.voxels.max())
     np.testing.assert_allclose(series.voxel_to_ras, reference.voxel_to_ras, atol=1e-2)
+
+
+@pytest.mark.parametrize("phantom", ["dro_1_0", "dro_2_4", "dro_3_4"])
+def test_the_digital_phantoms_have_their_ratios(check_data, phantom):
+    image, mask = (stored_as(read_scan(check_data / "formats/dicom" / n), "RAS") for n in (phantom, "dro_mask.nii.gz"))
+    inside = image.voxels[mask.voxels > 0]
+    assert np.array([inside.min(), inside.max()]) / np.median(inside) == pytest.approx([0.2, 4], rel=0.002)
+
+
+def test_a_body_series_is_read_exactly(check_data):
+    folder = check_data / "formats/dicom/ge_body"
+    images = sorted(map(pydicom.dcmread, folder.iterdir()), key=lambda image: float(image.ImagePositionPatient[2]))
+    expected = np.stack([image.pixel_array * float(image.RescaleSlope) for image in images]).T
+    np.testing.assert_allclose(read_scan(folder).voxels, expected, rtol=2e-7)
+
+
+@pytest.mark.parametrize("suffix", ["hdr", "img"])
+def test_the_analyze_pair_is_its_nifti(check_data, suffix):
+    pair = read_scan(check_data / f"formats/analyze/TEMPLATE_FDGPET_100.{suffix}")
+    assert_same(pair, read_scan(check_data / "fdg/mixed_mean_dellarosa.nii.gz"))
+
+
+@pytest.mark.parametrize("name", ["tinypet.v", "synthetic_16x16x16x4.v"])
+def test_ecat_is_read_as_nibabel_reads_it_and_is_no_brain(check_data, name):
+    path = check_data / "formats/ecat" / name
+    frames = open_frames(path)
+    voxels = np.stack([frames.read(number) for number in range(frames.count)], -1)
+    np.testing.assert_allclose(voxels, nibabel.ecat.load(path).get_fdata(), rtol=1e-6)
+    with pytest.raises(Refusal, match="no whole brain"):
+        classify(path, axes="LPI")

@@ -54,7 +54,7 @@ class Driver:
         self.wait_until(lambda: not self.room.progress)
         self.wait_until(lambda: not self.room.current_result or self.panel.groups.rows["axial"][1].count)
 
-    def save_through_dialog(self, button, path):
+    def answer_dialog(self, button, path):
         def answer():
             dialog = qt.QApplication.activeModalWidget()
             slicer.util.findChild(dialog, "fileNameEdit").text = str(path)

@@ -93,6 +93,25 @@ def amyloid(folder):
     assert ui.tracerBox.currentIndex == 0 and not ui.findingsBox.visible and user.overlay is None
 
 
+def opening(folder):
+    user = Driver()
+    ui = user.ui
+
+    def open_file(name):
+        user.answer_dialog(ui.openButton, folder / name)
+        user.wait_until(lambda: not user.room.progress)
+
+    slicer.util.loadVolume(str(folder / "bare.nii"))
+    user.classify()
+    assert "left and right cannot be known" in ui.problemLabel.text and "Open" in ui.problemLabel.text
+    ui.axesBox.currentText = "LAS"
+    open_file("bare.nii")
+    assert "as stated (LAS)" in user.room.current_result.record["cautions"][0] and ui.axesBox.currentIndex == 0
+    open_file("dynamic.nii")
+    assert "mean of 3 of 3 frames" in user.room.current_result.record["cautions"][0] and user.overlay
+    user.photograph(folder / "opened.png")
+
+
 def controls_and_anatomy(folder):
     user = Driver()
     ui = user.ui
@@ -159,8 +178,8 @@ def reporting(folder):
     user.rest()
     assert ui.scanSelector.currentNode().GetName() == "later" and user.overlay and ui.readerEdit.text == "The reader"
 
-    user.save_through_dialog(ui.saveHtmlButton, folder / "signed.html")
-    user.save_through_dialog(ui.saveDicomButton, folder / "signed.dcm")
+    user.answer_dialog(ui.saveHtmlButton, folder / "signed.html")
+    user.answer_dialog(ui.saveDicomButton, folder / "signed.dcm")
     ui.anonymousCheck.checked = True
     user.click(ui.copyButton)
     copied = slicer.app.clipboard().text()

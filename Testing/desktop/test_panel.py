@@ -1,5 +1,6 @@
 import os
 
+import nibabel
 import pydicom
 import pytest
 
@@ -22,6 +23,15 @@ def test_with_the_sample_scan(scenario, name):
 def test_an_amyloid_scan_is_asked_for_its_tracer(scenario, amyloid, tmp_path):
     save(amyloid.scan, tmp_path / "amyloid.nii")
     scenario("amyloid")
+
+
+def test_open_reads_a_dynamic_scan_and_one_whose_axes_are_stated(scenario, fdg, tmp_path):
+    scan = stored_as(fdg.scan, "LAS")
+    bare = nibabel.Nifti1Image(scan.voxels, None)
+    bare.header.set_zooms(scan.grid.spacing_mm)
+    bare.to_filename(tmp_path / "bare.nii")
+    nibabel.Nifti1Image(scan.voxels[..., None].repeat(3, -1), scan.voxel_to_ras).to_filename(tmp_path / "dynamic.nii")
+    scenario("opening")
 
 
 def test_a_z_map_and_the_patients_anatomy_are_shown(scenario, command, tmp_path):

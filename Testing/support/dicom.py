@@ -2,7 +2,12 @@
 
 import numpy as np
 import pydicom
-from pydicom.uid import ExplicitVRLittleEndian, PositronEmissionTomographyImageStorage, generate_uid
+from pydicom.uid import (
+    EnhancedPETImageStorage,
+    ExplicitVRLittleEndian,
+    PositronEmissionTomographyImageStorage,
+    generate_uid,
+)
 
 PATIENT = {"PatientName": "Müller^<b>Test</b>", "PatientID": "ID-4711", "PatientBirthDate": "19500102"}
 FILE_FORMAT = {"write_like_original": False} if pydicom.__version__ < "3" else {"enforce_file_format": True}
@@ -14,6 +19,7 @@ def write_series(scan, folder, tracer="Fluorodeoxyglucose", injected="093000", s
     to_lps = np.diag([-1, -1, 1, 1]) @ scan.voxel_to_ras
     spacing = np.linalg.norm(to_lps[:3, :3], axis=0)
     drug = pydicom.Dataset()
+    drug.RadionuclideHalfLife = 6586.2
     drug.Radiopharmaceutical, drug.RadiopharmaceuticalStartTime = tracer, injected
     shared = {
         "SpecificCharacterSet": "ISO_IR 192",
@@ -53,6 +59,56 @@ def write_series(scan, folder, tracer="Fluorodeoxyglucose", injected="093000", s
         image.file_meta = pydicom.dataset.FileMetaDataset()
         image.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
         pydicom.dcmwrite(folder / f"IM{name:04d}", image, **FILE_FORMAT)
+    return folder
+
+
+def as_enhanced(folder, path):
+    """All the folder's slices as one enhanced multi-frame file, in the order of their file names."""
+    slices = [pydicom.dcmread(file) for file in sorted(folder.rglob("IM*"))]
+
+    def sequence(image, **groups):
+        item = pydicom.Dataset()
+        for name, values in groups.items():
+            inner = pydicom.Dataset()
+            inner.update(values if isinstance(values, dict) else {key: image[key].value for key in values})
+            setattr(item, f"{name}Sequence", [inner])
+        return item
+
+    frames = [
+        sequence(
+            image,
+            PlanePosition=["ImagePositionPatient"],
+            PixelValueTransformation=["RescaleSlope", "RescaleIntercept"],
+            FrameContent={
+                "FrameAcquisitionDateTime": f"20260304{image.AcquisitionTime}+0100",
+                "FrameAcquisitionDuration": float(image.get("ActualFrameDuration", 0)),
+            },
+        )
+        for image in slices
+    ]
+    whole = slices[0]
+    shared = sequence(whole, PlaneOrientation=["ImageOrientationPatient"], PixelMeasures=["PixelSpacing"])
+    whole.PixelData = b"".join(image.PixelData for image in slices)
+    for keyword in (
+        "ImagePositionPatient",
+        "ImageOrientationPatient",
+        "PixelSpacing",
+        "RescaleSlope",
+        "AcquisitionTime",
+        "CorrectedImage",
+    ):
+        del whole[keyword]
+    whole.SOPClassUID, whole.NumberOfFrames, whole.AttenuationCorrected = EnhancedPETImageStorage, len(frames), "YES"
+    whole.SharedFunctionalGroupsSequence, whole.PerFrameFunctionalGroupsSequence = [shared], frames
+    pydicom.dcmwrite(path, whole, **FILE_FORMAT)
+    return path
+
+
+def edit_slices(folder, edit):
+    for file in sorted(folder.iterdir()):
+        image = pydicom.dcmread(file)
+        edit(image)
+        image.save_as(file)
     return folder
 
 

@@ -1,6 +1,7 @@
 """Reads what the commands write, and runs them as a user would."""
 
 import csv
+import hashlib
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 _ROOT = Path(__file__).parents[2]
 ENVIRONMENT = os.environ | {
-    "PYTHONPATH": os.pathsep.join(str(_ROOT / n) for n in ("PETAlzheimer", "PETAlzheimerTrain"))
+    "PYTHONPATH": os.pathsep.join(str(_ROOT / n) for n in ("PETAlzheimer", "PETAlzheimerTrain", "Testing"))
 }
 
 
@@ -27,3 +28,8 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.01)
+
+
+def contents_of(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}

@@ -65,3 +65,9 @@ def lowered(scan, template_to_scan, mni_mask, by):
 def save(scan, path):
     nibabel.Nifti1Image(scan.voxels, scan.voxel_to_ras).to_filename(path)
     return str(path)
+
+
+def assert_same(read, written, tolerance=0.0):
+    read, written = (stored_as(scan, "RAS") for scan in (read, written))
+    np.testing.assert_allclose(read.voxels, written.voxels, atol=tolerance)
+    np.testing.assert_allclose(read.voxel_to_ras, written.voxel_to_ras, atol=1e-3)

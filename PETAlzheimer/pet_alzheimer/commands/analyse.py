@@ -2,12 +2,29 @@
 
 import argparse
 import dataclasses
+import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..options import AGE_RANGE_YEARS, MINUTES_RANGE, MNI_SPACES, OCCLUSIONS, Options
 from ..quantify.references import REFERENCES
 from ..sample import SAMPLE_SCAN
-from .arguments import Commands, add_command, add_device, add_input_fwhm, add_out, add_tracer, say, within
+from .arguments import (
+    Commands,
+    add_axes,
+    add_command,
+    add_device,
+    add_input_fwhm,
+    add_out,
+    add_scheduler,
+    add_tracer,
+    duration,
+    say,
+    within,
+)
+
+if TYPE_CHECKING:
+    from ..batch import Outcome
 
 
 def add_commands(commands: Commands) -> None:
@@ -35,22 +52,24 @@ def demo(arguments: argparse.Namespace) -> int:
 
 def classify(arguments: argparse.Namespace) -> int:
     """score scans as NC, MCI or AD, with a heatmap, SUVR and a report for each"""
-    return _run(arguments.scans, arguments.out, _options(arguments), classifies=True)
+    return _run(arguments.scans, arguments.out, _options(arguments), True, arguments.scheduler)
 
 
 def quantify(arguments: argparse.Namespace) -> int:
     """measure regional SUVR and amyloid burden, with no model"""
-    return _run(arguments.scans, arguments.out, _options(arguments), classifies=False)
+    return _run(arguments.scans, arguments.out, _options(arguments), False, arguments.scheduler)
 
 
 def _add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
-        "scans", nargs="+", metavar="SCAN", help="a NIfTI, NRRD or MetaImage file, a DICOM folder, or a folder of scans"
+        "scans", nargs="+", metavar="SCAN", help="an image, a DICOM folder or zip, a folder of scans, or a list of them"
     )
     add_out(parser)
     add_tracer(parser, required=False)
     add_device(parser)
+    add_scheduler(parser)
+    add_axes(parser)
     add_input_fwhm(parser)
     add("--minutes", type=within(float, MINUTES_RANGE), metavar="N", help="from injection to the start of the scan")
     add("--age", type=within(float, AGE_RANGE_YEARS), metavar="YEARS", help="for the z-scores of a single scan")
@@ -71,25 +90,33 @@ def _options(arguments: argparse.Namespace) -> Options:
     return Options(**{name: value for name, value in vars(arguments).items() if name in names})
 
 
-def _run(given: list[str], out: Path, options: Options, classifies: bool) -> int:
+def _run(given: list[str], out: Path, options: Options, classifies: bool, scheduler: str | None = None) -> int:
     from ..batch import run_batch
-    from ..pipeline import Pipeline
-    from ..report.as_text import scores_line
-    from ..scans.finding import find_scans
+    from ..cluster import connected
+    from ..scans.finding import requests_in
 
-    scans = [scan for each in given for scan in find_scans(each)]
-    if options.age is not None and len(scans) > 1:
-        raise argparse.ArgumentError(None, "--age is one person's: give one scan")
-    notices: set[str] = set()
-    refused = 0
-    for number, (folder, record) in enumerate(run_batch(scans, out, Pipeline(options, classifies)), 1):
-        say(f"[{number}/{len(scans)}] {record['scan']}" if len(scans) > 1 else record["scan"])
-        if record["status"] == "ok":
-            lines = [*record["findings"], scores_line(record), record.get("evidence_in_words"), *record["cautions"]]
-            say("\n".join(f"  {line}" for line in [*lines, folder / "report.html"] if line))
-            notices.add(record["notice"])
-        else:
-            say(f"  Refused. {record['reason']}")
-            refused += 1
-    say("\n".join([*sorted(notices), f"Table: {out / 'results.csv'}"]))
+    requests = requests_in(given)
+    if options.age is not None and len(requests) > 1:
+        raise argparse.ArgumentError(None, "--age is one person's: give one scan, or a table with the column age")
+    notices, refused, worked, started = set(), 0, 0, time.monotonic()
+    with connected(scheduler, out) as cluster:
+        for number, outcome in enumerate(run_batch(requests, out, options, classifies, cluster), 1):
+            record, left = outcome.record, len(requests) - number
+            worked += not outcome.was_done
+            eta = f", {duration((time.monotonic() - started) / worked * left)} left" if left and worked > 2 else ""
+            say(f"[{number}/{len(requests)}{eta}] {record['scan']}" if len(requests) > 1 else record["scan"])
+            say("\n".join(f"  {line}" for line in _lines(outcome, out) if line))
+            notices |= {record["notice"]} if "notice" in record else set()
+            refused += record["status"] != "ok"
+    say("\n".join([*sorted(notices), f"Table: {out / 'results.csv'}", f"Index: {out / 'index.html'}"]))
     return 1 if refused else 0
+
+
+def _lines(outcome: "Outcome", out: Path) -> list[object]:
+    from ..report.as_text import scores_line
+
+    record = outcome.record
+    if record["status"] != "ok":
+        return [f"Refused. {record['reason']}"]
+    report = f"{'Done before, and skipped: ' * outcome.was_done}{out / outcome.folder / 'report.html'}"
+    return [*record["findings"], scores_line(record), record.get("evidence_in_words"), *record["cautions"], report]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..errors import Refusal
-from ..options import DEVICES, FWHM_RANGE_MM
+from ..options import DEVICES, FWHM_RANGE_MM, checked_axes
 from ..tracers import TRACERS, find_tracer, supported_tracers
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -41,6 +41,16 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_axes(parser: argparse.ArgumentParser) -> None:
+    def axes(text: str) -> str:
+        try:
+            return checked_axes(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    parser.add_argument("--axes", type=axes, metavar="LAS", help="where the voxel axes point, in files that do not say")
+
+
 def add_input_fwhm(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--input-fwhm", type=within(float, FWHM_RANGE_MM), metavar="MM", help="the scans' resolution (default: 6)"
@@ -56,6 +66,12 @@ def within(kind: Callable[[str], Any], limits: tuple[float, float]) -> Callable[
         raise argparse.ArgumentTypeError(f"expected a {whole}number from {limits[0]} to {limits[1]}, got {text!r}")
 
     return parse
+
+
+def duration(seconds: float) -> str:
+    units = [("days", 86_400), ("h", 3600), ("min", 60)]
+    unit, length = next((each for each in units if seconds > 2 * each[1]), ("s", 1))
+    return f"{seconds / length:.0f} {unit}"
 
 
 def say(text: str) -> None:

@@ -8,7 +8,7 @@ from ..files import check_free_for
 from ..options import Options
 from ..tables import read_table
 from ..tracers import tracer_named
-from .arguments import Commands, add_command, add_device, add_out, add_tracer, say
+from .arguments import Commands, add_axes, add_command, add_device, add_out, add_tracer, say
 
 _CENTILOID_RANGE = (-100, 300)
 
@@ -18,6 +18,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("table", type=Path, metavar="TABLE", help="CSV with the columns scan, group and centiloid")
     add_out(parser, "FILE")
     add_tracer(parser, required=True)
+    add_axes(parser)
     add_device(parser)
 
 
@@ -47,7 +48,7 @@ def calibrate(arguments: argparse.Namespace) -> int:
     suvr = []
     for row, path in [(row, row.scan()) for row in rows]:
         try:
-            scan = prepare(path, Options(tracer=tracer.name), device)
+            scan = prepare(path, Options(tracer=tracer.name, axes=arguments.axes), device)
         except Refusal as refusal:
             raise row.refusal(str(refusal)) from refusal
         if scan.acquisition.simulated or not in_window(tracer, scan.acquisition.minutes_after_injection):

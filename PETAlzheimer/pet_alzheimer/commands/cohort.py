@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..diagnoses import CLASSES, diagnosis_named
 from ..tracers import tracer_named
-from .arguments import Commands, add_command, add_input_fwhm, add_tracer, say, within
+from .arguments import Commands, add_axes, add_command, add_input_fwhm, add_tracer, say, within
 
 if TYPE_CHECKING:
     from pet_alzheimer_train.cohorts.cohort import Cohort
@@ -41,6 +41,7 @@ def add_cohort_arguments(parser: argparse.ArgumentParser, needs_tracer: bool) ->
     add("--visits", choices=("baseline", "all"), default="baseline", help="of a subject's dated scans (baseline)")
     add("--map", type=_meaning, action="append", default=[], metavar="LABEL=CLASS", help="as SMC=MCI or EMCI=exclude")
     add_input_fwhm(parser)
+    add_axes(parser)
 
 
 def cohort_in(arguments: argparse.Namespace) -> "Cohort":
@@ -55,6 +56,7 @@ def cohort_in(arguments: argparse.Namespace) -> "Cohort":
         all_visits=arguments.visits == "all",
         mapping=dict(arguments.map),
         fwhm_mm=arguments.input_fwhm,
+        axes=arguments.axes,
     )
     return read_cohort(arguments.table, selection)
 

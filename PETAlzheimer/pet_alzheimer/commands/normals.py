@@ -10,7 +10,7 @@ from ..options import AGE_RANGE_YEARS, FWHM_RANGE_MM, Options
 from ..quantify.references import REFERENCES, USUAL_REFERENCE
 from ..tables import Row, folded, read_table
 from ..tracers import tracer_named
-from .arguments import Commands, add_command, add_device, add_input_fwhm, add_out, add_tracer, say
+from .arguments import Commands, add_axes, add_command, add_device, add_input_fwhm, add_out, add_tracer, say
 
 
 def add_commands(commands: Commands) -> None:
@@ -20,6 +20,7 @@ def add_commands(commands: Commands) -> None:
     add_tracer(parser, required=True)
     parser.add_argument("--reference", choices=REFERENCES, help="default: pons for FDG, else whole cerebellum")
     add_input_fwhm(parser)
+    add_axes(parser)
     add_device(parser)
 
 
@@ -43,7 +44,11 @@ def normals(arguments: argparse.Namespace) -> int:
     for path, age, fwhm in controls:
         try:
             builder.add(
-                prepare(path, Options(tracer=tracer.name, age=age, input_fwhm=fwhm or arguments.input_fwhm), device)
+                prepare(
+                    path,
+                    Options(tracer=tracer.name, age=age, input_fwhm=fwhm or arguments.input_fwhm, axes=arguments.axes),
+                    device,
+                )
             )
         except Refusal as refusal:
             say(f"Left out {path}: {refusal}")

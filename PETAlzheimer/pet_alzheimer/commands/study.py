@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ..space.views import VIEW_AXES
 from ..tracers import tracer_named
-from .arguments import say
+from .arguments import duration, say
 
 if TYPE_CHECKING:
     from pet_alzheimer_train.cohorts.cohort import Cohort
@@ -75,6 +75,7 @@ def _plan(arguments: argparse.Namespace, changes: Changes) -> "Plan":
         baselines=tuple(dict.fromkeys(arguments.baselines)),
         binary=arguments.binary,
         heatmaps=arguments.heatmap,
+        device=arguments.device,
     )
 
 
@@ -92,16 +93,9 @@ def _dry_run(cohort: "Cohort", plan: "Plan", folder: Path) -> int:
     cost = estimate(cohort, plan)
     free = shutil.disk_usage(next(each for each in (folder, *folder.absolute().parents) if each.exists())).free
     say(f"Fits: {cost.fit_count}, for {cost.method}.")
-    say(f"Time: about {_duration(cost.preparing_seconds)} to prepare, up to {_duration(cost.fitting_seconds)} to fit.")
+    say(f"Time: about {duration(cost.preparing_seconds)} to prepare, up to {duration(cost.fitting_seconds)} to fit.")
     say(f"Disk: about {cost.disk_bytes / 1e6:,.0f} MB, of {free / 1e6:,.0f} MB free. Nothing was written.")
     return int(cost.disk_bytes > free)
-
-
-def _duration(seconds: float) -> str:
-    unit, length = next(
-        (each for each in [("days", 86_400), ("h", 3600), ("min", 60)] if seconds > 2 * each[1]), ("s", 1)
-    )
-    return f"{seconds / length:.0f} {unit}"
 
 
 def _say_outcome(tables: list["Table"], method: str) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
+from ..digests import digest_of
 from ..errors import Refusal
 from ..files import check_format, written_whole
 from ..notices import notice_for
@@ -23,7 +24,7 @@ from .familiarity import Familiarity
 from .network import Network
 from .presets import design_named
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODELS_FOLDER = Path(__file__).parents[1] / "data" / "models"
 
 
@@ -71,11 +72,10 @@ def weights_of(network: Network) -> dict[str, torch.Tensor]:
 def network_from(
     design: Design, classes: Sequence[str], groups: dict[str, list[int]], weights: dict[str, torch.Tensor]
 ) -> Network:
-    """A model need not store offsets."""
     network = Network(
         design, classes, {view: [design.groups(view)[n] for n in sorted(groups[view])] for view in groups}
     )
-    network.load_state_dict({"offsets": network.offsets} | weights)
+    network.load_state_dict(weights)
     return network.requires_grad_(False).eval()
 
 
@@ -85,15 +85,13 @@ def save_model(model: Model, path: Path) -> None:
     tensors["familiar_limit"] = torch.tensor(model.familiarity.limit_sd)
     if model.fingerprints is not None:
         tensors["fingerprints"] = to_tensor(model.fingerprints)
-    digest = hashlib.sha256()
-    for name in sorted(tensors):
-        digest.update(to_array(tensors[name]).tobytes())
     card = {
         "format_version": FORMAT_VERSION,
         "notice": model.card.notice,
         **dataclasses.asdict(model.card),
-        "digest": digest.hexdigest()[:12],
+        "digest": _digest(tensors),
     }
+    card["checksum"] = digest_of(card)
     with written_whole(path) as draft:
         draft.write_bytes(safetensors.torch.save(tensors, {"card": json.dumps(card)}))
 
@@ -110,16 +108,38 @@ def load_model(path: Path, device: torch.device) -> Model:
 def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
     try:
         with safetensors.safe_open(path, "pt") as file:
-            card = _card(json.loads(file.metadata()["card"]), path)
+            stored = json.loads(file.metadata()["card"])
+            card = _card(stored, path)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        design = design_named(card.architecture, card.preset)
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some of its weights are not numbers")
+        # Format 1 has no checksum and no offsets.
+        if stored["format_version"] == 1 and "checksum" not in stored:
+            tensors["offsets"] = torch.zeros(len(card.classes))
+        elif stored.pop("checksum") != digest_of(stored) or card.digest != _digest(tensors):
+            raise ValueError("it has changed since it was written")
         familiarity = Familiarity(to_array(tensors.pop("familiar_contrasts")), float(tensors.pop("familiar_limit")))
         fingerprints = to_array(tensors.pop("fingerprints")) if "fingerprints" in tensors else None
-        network = network_from(design_named(card.architecture, card.preset), card.classes, card.groups, tensors)
-    except (safetensors.SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        network = network_from(design, card.classes, card.groups, tensors)
+    except (
+        safetensors.SafetensorError,
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        AttributeError,
+    ) as error:
         raise Refusal(f"{path} is damaged, or is not a PETAlzheimer model: {error}") from error
     return Model(card, network.to(device), familiarity, fingerprints)
+
+
+def _digest(tensors: dict[str, torch.Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(to_array(tensors[name].flatten()).tobytes())
+    return digest.hexdigest()[:12]
 
 
 def _card(stored: dict[str, Any], path: Path) -> Card:

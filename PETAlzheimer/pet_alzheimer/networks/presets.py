@@ -1,6 +1,5 @@
 """Every architecture and preset, by name."""
 
-from ..errors import Refusal
 from ..tracers import Kind
 from . import cnn_bgru, parallel_cnn
 from .design import Design
@@ -13,4 +12,4 @@ def design_named(architecture: str, preset: str) -> Design:
     for design in DESIGNS:
         if (design.architecture, design.preset) == (architecture, preset):
             return design
-    raise Refusal(f"This release has no {preset!r} preset of an architecture {architecture!r}.")
+    raise LookupError(f"this release has no {preset} preset of an architecture {architecture}")

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import Refusal
-from ..scans.reading import read_scan, scan_stem
+from ..scans.formats import scan_stem
+from ..scans.reading import read_scan
 from ..space.atlas import MNI_GRID, load_atlas
 from ..space.grid import Grid
 from ..space.masks import Mask

@@ -39,6 +39,12 @@ def strips_of(dossier: Dossier) -> dict[str, Strip]:
     return strips | {name: _overlay(drawer, name, maps[name]) for name in others}
 
 
+def overview_pictures(strips: dict[str, Strip]) -> list[Picture]:
+    """The alignment, with a slice of the heatmap in place of its coronal one."""
+    axial, coronal, sagittal = strips["alignment"].pictures
+    return [axial, sagittal, strips["heatmap"].pictures[_AXIAL_LEVELS_MM.index(36)] if "heatmap" in strips else coronal]
+
+
 def _overlay(drawer: SliceDrawer, name: str, values: np.ndarray) -> Strip:
     x_mm, y_mm, _ = MNI_GRID.position_mm(int(np.abs(values).argmax()))
     slices = [*(("axial", level) for level in _AXIAL_LEVELS_MM), ("coronal", y_mm), ("sagittal", x_mm)]

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 
-from ..files import write_text, written_whole
+from ..errors import Refusal
+from ..files import drafts_of, write_text, written_whole
 from ..notices import MEASUREMENT_NOTICE, short_notice_for
 from ..quantify.suvr import reference_uptake
 from ..results import Result
@@ -13,35 +15,46 @@ from ..scans.scan import SIMULATED_MARK
 from ..space.atlas import MNI_GRID, template_to_mni
 from .as_html import report_html
 from .dossier import Z_MAP, Dossier, Record, activation_name, heatmap_name
+from .figures import overview_pictures, strips_of
+from .pictures import thumbnail
 from .record import refusal_record, result_record
 
 RECORD_FILE = "result.json"
-_OWN_FILES = ("report.html", "report.dcm", "heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz")
+THUMBNAIL = "thumbnail.jpg"
+_OWN_FILES = (
+    *("report.html", "report.dcm", THUMBNAIL),
+    *("heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz"),
+)
 
 
-def write_result(result: Result, folder: Path) -> Record:
+def write_result(result: Result, folder: Path, about: Record | None = None) -> Record:
+    """`about` is what a batch knows a scan by."""
+    about = about or {"scan_id": result.source and scan_id(Path(result.source))}
     # Should the rest fail, no older result is left looking current.
-    write_refusal(result.source, "The run was stopped before this result was complete.", folder)
+    write_refusal(result.source, "The run was stopped before this result was complete.", folder, about)
     record, options = result_record(result), result.options
     dossier = Dossier(record, result.maps, result.scan.acquisition.identity)
     _write_maps(result, dossier, folder)
     if options.save_aligned:
         _write_aligned(result, folder / "aligned.nii.gz")
-    write_text(folder / "report.html", report_html(dossier.anonymous() if options.anonymous else dossier))
+    strips = strips_of(dossier)
+    write_text(folder / "report.html", report_html(dossier.anonymous() if options.anonymous else dossier, strips))
+    with written_whole(folder / THUMBNAIL) as draft:
+        draft.write_bytes(thumbnail(overview_pictures(strips)))
     if options.dicom_report and dossier.has_study:
         from .as_dicom import write_dicom_report  # pydicom is slow to import.
 
         write_dicom_report(dossier, folder / "report.dcm")
-    return _write_record(record, folder)
+    return _write_record(record | about | {"files": sorted(file.name for file in _own_files(folder))}, folder)
 
 
-def write_refusal(source: str | None, reason: str, folder: Path) -> Record:
-    was_a_result = read_record(folder) is not None
+def write_refusal(source: str | None, reason: str, folder: Path, about: Record) -> Record:
+    if read_record(folder) is None and (foreign := [*_own_files(folder), *folder.glob(RECORD_FILE)]):
+        raise Refusal(f"{foreign[0]} is not a result's, and would be overwritten. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    record = _write_record(refusal_record(source, reason), folder)
-    for pattern in _OWN_FILES if was_a_result else ():
-        for stale in folder.glob(pattern):
-            stale.unlink()
+    record = _write_record(refusal_record(source, reason) | about, folder)
+    for stale in [*_own_files(folder), *drafts_of(folder / "*")]:
+        stale.unlink()
     return record
 
 
@@ -54,13 +67,20 @@ def read_record(folder: Path) -> Record | None:
     return record if isinstance(record, dict) and "scan_id" in record else None
 
 
-def scan_id(source: str | None) -> str | None:
+def is_complete(record: Record, folder: Path) -> bool:
+    return record["status"] == "ok" and all((folder / name).is_file() for name in record["files"])
+
+
+def scan_id(path: Path) -> str:
     """Tells two scans of one name apart, whatever the working folder, without giving away where they are."""
-    return hashlib.sha256(bytes(Path(source).resolve())).hexdigest()[:16] if source else None
+    return hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:16]
+
+
+def _own_files(folder: Path) -> list[Path]:
+    return [file for pattern in _OWN_FILES for file in folder.glob(pattern)]
 
 
 def _write_record(record: Record, folder: Path) -> Record:
-    record = record | {"scan_id": scan_id(record["scan"])}
     write_text(folder / RECORD_FILE, json.dumps(record, indent=2, allow_nan=False) + "\n")
     return record
 

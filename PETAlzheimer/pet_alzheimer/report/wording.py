@@ -38,7 +38,7 @@ def evidence(regions: list[RegionalEvidence], diagnosis: str) -> str:
 def cautions(result: Result) -> list[str]:
     scan, z_scores = result.scan, result.measurements.z_scores
     stated, start_min = scan.acquisition.tracer, scan.acquisition.minutes_after_injection
-    notes = []
+    notes = [*scan.acquisition.notes, *filter(None, [result.device_note])]
     if scan.acquisition.simulated:
         notes.append("This scan is simulated, not a person's.")
     if stated and find_tracer(stated) not in (None, scan.tracer):
@@ -47,6 +47,8 @@ def cautions(result: Result) -> list[str]:
         notes.append("No tracer is stated. The image looks like FDG, and was read as that.")
     if scan.tracer is FDG and start_min is not None and start_min < FDG.late_window_min[0] - 10:
         notes.append(f"The scan starts {start_min:.0f} minutes after injection, before FDG uptake has settled.")
+    if scan.aligned.alignment.has_defect:
+        notes.append("A large part of one side has next to no uptake, and was left out of the alignment.")
     if (seen := scan.aligned.share_in_view(brain_tissue())) < 0.99:
         notes.append(f"{1 - seen:.0%} of the brain is out of view. It is not measured, and is filled in from nearby.")
     if (scan.acquisition.fwhm_mm or 0) > TARGET_FWHM_MM:

@@ -1,6 +1,7 @@
-"""NIfTI, through nibabel, which keeps a sheared sform and tells when a file has no orientation."""
+"""NIfTI and Analyze, through nibabel, which keeps a sheared sform and tells when a file has no orientation."""
 
 import json
+import math
 from pathlib import Path
 
 import nibabel
@@ -8,30 +9,40 @@ import numpy as np
 
 from ..errors import Refusal
 from ..space.grid import Grid
-from .scan import SIMULATED_MARK, Acquisition, Scan, check_shape
-
-SUFFIXES = (".nii", ".nii.gz")
+from .formats import sidecar_path
+from .scan import SIMULATED_MARK, Acquisition, Frames, check_shape
 
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 
-def read_nifti(path: Path) -> Scan:
-    return from_nibabel(nibabel.load(path, mmap=False), read_sidecar(path))
+def open_nifti(path: Path) -> Frames:
+    # Kept open, or every frame of a compressed file would be unpacked from the file's start.
+    return from_nibabel(nibabel.load(path, mmap=False, keep_file_open=True), read_sidecar(path))
 
 
-def nifti_acquisition(path: Path) -> Acquisition:
-    return _acquisition(nibabel.load(path).header, read_sidecar(path))
-
-
-def from_nibabel(image: nibabel.Nifti1Image, sidecar: dict | None = None) -> Scan:
-    header = image.header
-    check_shape(image.shape)
-    acquisition = _acquisition(header, sidecar or {})
+def from_nibabel(image: nibabel.AnalyzeImage, sidecar: dict) -> Frames:
+    header, shape = image.header, image.shape
+    check_shape(shape)
     if header.get_data_dtype().kind not in "fiu":
         raise Refusal("The file holds colours or complex numbers, not PET activity.")
-    to_mm = np.diag([*[_MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0)] * 3, 1.0])
-    voxels = image.get_fdata(caching="unchanged", dtype=np.float32).reshape(image.shape[:3])
-    return Scan(voxels, to_mm @ image.affine, acquisition)
+    is_nifti, count = isinstance(image, nibabel.Nifti1Pair), math.prod(shape[3:])
+    to_mm = np.diag([*[_MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0) if is_nifti else 1.0] * 3, 1.0])
+
+    def read(frame: int) -> np.ndarray:
+        if count == 1:
+            return image.get_fdata(caching="unchanged", dtype=np.float32).reshape(shape[:3])
+        return np.asarray(image.dataobj[..., *np.unravel_index(frame, shape[3:])], np.float32)
+
+    starts, durations = (_minutes(sidecar, key, count) for key in ("FrameTimesStart", "FrameDuration"))
+    return Frames(
+        count,
+        read,
+        to_mm @ (header.get_best_affine() if image.affine is None else image.affine),
+        _acquisition(header, sidecar),
+        _doubt_in_nifti(header) if is_nifti else _doubt_in_analyze(image),
+        None if starts is None else starts - starts.min(),
+        durations,
+    )
 
 
 def write_nifti(path: Path, voxels: np.ndarray, grid: Grid, description: str) -> None:
@@ -45,25 +56,6 @@ def write_nifti(path: Path, voxels: np.ndarray, grid: Grid, description: str) ->
     image.to_filename(path)
 
 
-def sidecar_path(path: Path) -> Path:
-    return path.with_suffix("").with_suffix(".json") if path.suffix.lower() == ".gz" else path.with_suffix(".json")
-
-
-def _acquisition(header: nibabel.Nifti1Header, sidecar: dict) -> Acquisition:
-    if header["sform_code"] == 0 and header["qform_code"] == 0:
-        raise Refusal("The file states no orientation (neither sform nor qform), so left and right cannot be known.")
-    # BIDS counts seconds from a time zero of the file's own choosing.
-    starts = np.ravel(sidecar.get("FrameTimesStart", sidecar.get("ScanStart", [])))
-    injection = sidecar.get("InjectionStart")
-    timed = len(starts) and starts.dtype.kind in "if" and isinstance(injection, int | float)
-    tracer = sidecar.get("TracerName") or sidecar.get("Radiopharmaceutical")
-    return Acquisition(
-        tracer=str(tracer) if tracer and tracer != "n/a" else None,
-        minutes_after_injection=float(starts.min() - injection) / 60 if timed else None,
-        simulated=header["descrip"].item() == SIMULATED_MARK.encode(),
-    )
-
-
 def read_sidecar(path: Path) -> dict:
     file = sidecar_path(path)
     if not file.is_file():
@@ -72,3 +64,47 @@ def read_sidecar(path: Path) -> dict:
         return dict(json.loads(file.read_bytes()))
     except (ValueError, TypeError) as error:
         raise Refusal(f"The sidecar {file.name} is not a JSON object: {error}.") from error
+
+
+def _doubt_in_nifti(header: nibabel.Nifti1Header) -> str | None:
+    if header["sform_code"] == 0 and header["qform_code"] == 0:
+        return "The file has neither an sform nor a qform"
+    both = header["sform_code"] and header["qform_code"]
+    if both and np.linalg.det(header.get_sform()) * np.linalg.det(header.get_qform()) < 0:
+        return "The file's sform and qform are mirror images"
+    return None
+
+
+def _doubt_in_analyze(image: nibabel.AnalyzeImage) -> str | None:
+    """SPM's older matrix, `M`, leaves the flip to a setting on the computer that wrote it."""
+    from scipy.io import whosmat
+
+    file = "mat" in image.file_map and image.file_map["mat"].filename
+    if file and Path(file).is_file() and Path(file).stat().st_size and "mat" in [name for name, *_ in whosmat(file)]:
+        return None
+    return "The file is Analyze, and no .mat beside it says how it lies"
+
+
+def _acquisition(header: nibabel.AnalyzeHeader, sidecar: dict) -> Acquisition:
+    if (modality := sidecar.get("Modality")) in ("CT", "MR"):
+        raise Refusal(f"By its sidecar the image is {modality}, not PET.")
+    # BIDS counts seconds from a time zero of the file's own choosing.
+    starts = np.ravel(sidecar.get("FrameTimesStart", sidecar.get("ScanStart", [])))
+    injection = sidecar.get("InjectionStart")
+    timed = len(starts) and starts.dtype.kind in "if" and isinstance(injection, int | float)
+    minutes = float(starts.min() - injection) / 60 if timed else math.nan
+    tracer = sidecar.get("TracerName") or sidecar.get("Radiopharmaceutical")
+    return Acquisition(
+        tracer=str(tracer) if tracer and tracer != "n/a" else None,
+        minutes_after_injection=minutes if math.isfinite(minutes) else None,
+        simulated=header["descrip"].item() == SIMULATED_MARK.encode(),
+    )
+
+
+def _minutes(sidecar: dict, key: str, count: int) -> np.ndarray | None:
+    seconds = np.ravel(sidecar.get(key, []))
+    if count == 1 or not len(seconds) or seconds.dtype.kind not in "if":
+        return None
+    if len(seconds) != count:
+        raise Refusal(f"The image has {count} frames, and its sidecar's {key} lists {len(seconds)}.")
+    return seconds / 60

@@ -1,6 +1,7 @@
 """A PET volume in memory."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,8 @@ from .identity import Identity
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 SIMULATED_MARK = "Simulated by PETAlzheimer; not a person"
 MAX_VOXELS = 512 * 512 * 1024
+MAX_FRAMES = 200
+MAX_VOXELS_IN_ALL_FRAMES = 8 * MAX_VOXELS
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Acquisition:
     age_years: float | None = None
     fwhm_mm: float | None = None
     simulated: bool = False
+    notes: Sequence[str] = ()  # what was done to the file's values, for the reader of a result
     identity: Identity = field(default_factory=dict, repr=False)
 
 
@@ -46,12 +50,27 @@ class Scan:
         return Grid(self.voxels.shape, self.voxel_to_ras)
 
 
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """A file's volumes, one for a static scan. Each is read only when it is asked for."""
+
+    count: int
+    read: Callable[[int], np.ndarray]
+    voxel_to_ras: np.ndarray
+    acquisition: Acquisition = field(default_factory=Acquisition)
+    unoriented: str | None = None  # why `voxel_to_ras` gives no more than the size of a voxel
+    starts_min: np.ndarray | None = None  # from the start of the first
+    durations_min: np.ndarray | None = None
+
+
 def check_shape(shape: Shape) -> None:
-    """Readers call this with the header's shape, before they allocate anything."""
-    size = " x ".join(map(str, shape))
+    """Readers call this with the header's shape, before they allocate anything. Any further axes are frames."""
+    size, frames = " x ".join(map(str, shape)), math.prod(map(int, shape[3:]))
     if len(shape) < 3 or min(shape) < 1 or min(shape[:3]) < 2:
         raise Refusal(f"Expected a 3D volume, got an image of {size} voxels.")
-    if (frames := math.prod(shape[3:])) > 1:
-        raise Refusal(f"The image has {frames} frames. Average a dynamic scan over the tracer's late window first.")
-    if math.prod(shape) > MAX_VOXELS:
-        raise Refusal(f"The image has {size} voxels; the limit is {MAX_VOXELS:,} in all. Crop it to the head.")
+    if (voxels := math.prod(map(int, shape[:3]))) > MAX_VOXELS:
+        raise Refusal(f"The image has {size} voxels; the limit is {MAX_VOXELS:,} in a frame. Crop it to the head.")
+    if frames > MAX_FRAMES:
+        raise Refusal(f"The image has {frames} frames; the limit is {MAX_FRAMES}.")
+    if voxels * frames > MAX_VOXELS_IN_ALL_FRAMES:
+        raise Refusal(f"The image has {size} voxels; the limit is {MAX_VOXELS_IN_ALL_FRAMES:,} in all frames.")

@@ -6,7 +6,8 @@ from pathlib import Path
 from ..errors import Refusal
 from ..files import write_table, write_text
 from ..parallel import in_processes
-from ..scans.nifti import sidecar_path, write_nifti
+from ..scans.formats import sidecar_path
+from ..scans.nifti import write_nifti
 from ..scans.scan import SIMULATED_MARK, Scan
 from ..tracers import Tracer
 from .amyloid import SIMULATED_TRACERS

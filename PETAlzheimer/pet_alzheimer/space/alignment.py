@@ -13,13 +13,18 @@ from ..tensors import to_array, to_tensor
 from .atlas import BRAIN_CENTRE_MM, MNI_GRID, USUAL_SCALE
 from .grid import Grid, affine, rotation, transform
 from .masks import Mask, atlas_mask, deep_white_matter
-from .sampling import blur, ras_to_unit, sample
+from .sampling import ras_to_unit, sample, thinned
+from .starts import blobs, poses_at, top_of_the_bright
 from .tissue_model import TissueModel, tissue_model
 from .working_copy import WorkingCopy
 
 _SCANNER_FWHM_MM = 6.0
-_BRAIN_HEIGHT_MM = 140
-_START_PITCHES_DEG = (0, -25, 25)
+SCALE_RANGE = (0.68, 1.16)
+# No head that lies the wrong way round, and no other organ of a brain's size, has been seen to fit this well.
+_SURELY_RIGHT = 0.78
+_LARGER_THAN_A_HEAD_MM = 280
+_RIVALS = 3
+_CENTRED_TO_TEMPLATE = affine(np.eye(3), np.array(BRAIN_CENTRE_MM))
 _HEAD_BOX = Grid.centred((2, 2, 2), np.array([220, 250, 230]), BRAIN_CENTRE_MM)
 
 
@@ -32,6 +37,7 @@ class _Level:
     brightness_weight: float  # how much of the squared mean is counted with the variance
     by_lobe: bool
     steps: int
+    spares_defects: bool = False  # whether places with under half the expected uptake are left out
 
 
 # The edge between a hot scalp and the air has variance to offer, so a free fit swells until it takes scalp for
@@ -41,17 +47,34 @@ _MIDDLE = _Level(7, 8, margin_mm=10, stiffness=1, brightness_weight=0.1, by_lobe
 # The last level goes by the white matter and hardly sees the scalp; or, where grey is brighter, by the cortex's edge.
 _BY_INTERIOR = _Level(4, 3, margin_mm=3.5, stiffness=0.01, brightness_weight=0, by_lobe=True, steps=15)
 _BY_SURFACE = replace(_BY_INTERIOR, margin_mm=16, brightness_weight=0.1)
+_SPARING_DEFECTS = tuple(replace(level, spares_defects=True) for level in (_SEARCH, _MIDDLE, _BY_INTERIOR))
+_BEST_WITH_A_DEFECT = 0.75
+_LEAST_DEFECT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
     template_to_scan: np.ndarray  # MNI RAS mm to the scan's RAS mm
     explained: float  # the share of the scan's variance in and around the brain that the tissue maps explain
+    has_defect: bool = False  # a large part of one side has next to no uptake, and was left out
 
     @property
     def scales(self) -> np.ndarray:
         """The brain's width, length and height over the template's."""
         return np.linalg.norm(self.template_to_scan[:3, :3], axis=0)
+
+    @property
+    def stretches(self) -> np.ndarray:
+        """As `scales`, along the directions in which they are most and least."""
+        return np.linalg.svd(self.template_to_scan[:3, :3], compute_uv=False)
+
+    @property
+    def has_a_brains_size(self) -> bool:
+        return bool(SCALE_RANGE[0] <= self.stretches.min() and self.stretches.max() <= SCALE_RANGE[1])
+
+    @property
+    def is_likely(self) -> bool:
+        return self.explained >= _SURELY_RIGHT and self.has_a_brains_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,21 +85,76 @@ class _Image:
 
 def align(scan: WorkingCopy, start: np.ndarray | None = None) -> Alignment:
     """`start` is a `template_to_scan` to set out from, in place of the search for the head."""
-    centred_to_template = affine(np.eye(3), np.array(BRAIN_CENTRE_MM))
-    coarse, grid = _thinned(scan.volume, scan.grid, _SEARCH)
-    starts = _starts(to_array(coarse), grid) if start is None else (start @ centred_to_template)[None]
-    poses, explained = _fit(_with_gradient(coarse, grid), starts, _SEARCH)
-    best = poses[explained.argmax()][None]
-    best, _ = _fit(_with_gradient(*_thinned(scan.volume, scan.grid, _MIDDLE)), best, _MIDDLE)
-    roughly = best[0] @ np.linalg.inv(centred_to_template)
-    fine = _with_gradient(*_thinned(*_around_head(scan, roughly), _BY_INTERIOR))
+    coarse, grid = thinned(scan.volume, scan.grid, _SEARCH.blur_mm)
+    image = _with_gradient(coarse, grid)
+    if start is not None:
+        return _around_defect(scan, _refined(scan, _best_from(image, (start @ _CENTRED_TO_TEMPLATE)[None])[0]))
+    found = _refined(scan, _best_from(image, poses_at(top_of_the_bright(coarse, grid), grid))[0])
+    if found.is_likely or not is_larger_than_a_head(grid):
+        return _around_defect(scan, found)
+    # A liver or a bladder can outshine the brain, and raised arms stand above it.
+    rivals = sorted((_best_from(image, poses_at(each, grid)) for each in blobs(coarse, grid)), key=lambda fit: -fit[1])
+    for pose, _ in rivals[:_RIVALS]:
+        found = max(found, _refined(scan, pose), key=lambda each: (each.has_a_brains_size, each.explained))
+        if found.is_likely:
+            break
+    return _around_defect(scan, found)
+
+
+def is_larger_than_a_head(grid: Grid) -> bool:
+    return bool(grid.spacing_mm[2] * grid.shape[2] > _LARGER_THAN_A_HEAD_MM)
+
+
+def gain_if_turned_over(scan: WorkingCopy, alignment: Alignment) -> float:
+    """How much more a rough fit explains with the template upside down, front to back, or both."""
+    pose = alignment.template_to_scan @ _CENTRED_TO_TEMPLATE
+    volume, grid = thinned(*_around_head(scan, alignment.template_to_scan), _SEARCH.blur_mm)
+    upright = np.concatenate([pose[None], poses_at(pose[:3, 3], grid)])
+    turned = [upright[1:] @ affine(rotation(*half_turn)) for half_turn in 180 * np.eye(3)]
+    _, explained = _fit(_with_gradient(volume, grid), np.concatenate([upright[:1], *turned]), _SEARCH)
+    return float(explained[1:].max() - explained[0])
+
+
+def _best_from(image: _Image, starts: np.ndarray) -> tuple[np.ndarray, float]:
+    poses, explained = _fit(image, starts, _SEARCH)
+    return poses[explained.argmax()], explained.max()
+
+
+def _refined(scan: WorkingCopy, pose: np.ndarray) -> Alignment:
+    to_centred = np.linalg.inv(_CENTRED_TO_TEMPLATE)
+    head = _around_head(scan, pose @ to_centred)
+    best, _ = _fit(_with_gradient(*thinned(*head, _MIDDLE.blur_mm)), pose[None], _MIDDLE)
+    roughly = best[0] @ to_centred
+    fine = _with_gradient(*thinned(*_around_head(scan, roughly), _BY_INTERIOR.blur_mm))
     if _is_grey_brighter_than_white(fine, roughly):
         best, _ = _fit(fine, best, _BY_SURFACE)
         # Every scan's share is measured in the same way.
         _, explained = _fit(fine, best, replace(_BY_INTERIOR, steps=1))
     else:
         best, explained = _fit(fine, best, _BY_INTERIOR)
-    return Alignment(best[0] @ np.linalg.inv(centred_to_template), float(explained[0]))
+    return Alignment(best[0] @ to_centred, float(explained[0]))
+
+
+def _around_defect(scan: WorkingCopy, found: Alignment) -> Alignment:
+    """A large infarct pulls the template away from its side. So one is looked for, and the fit made without it."""
+    if found.explained > _BEST_WITH_A_DEFECT:
+        return found
+    pose = found.template_to_scan @ _CENTRED_TO_TEMPLATE
+    head = _around_head(scan, found.template_to_scan)
+    # The template has shied away from the defect, by up to a quarter of its width.
+    poses = np.concatenate([poses_at(transform(pose, np.array([x_mm, 0, 0])), scan.grid) for x_mm in (-20, 0, 20)])
+    for level in _SPARING_DEFECTS:
+        image = _with_gradient(*thinned(*head, level.blur_mm))
+        poses, explained = _fit(image, poses, level)
+        poses, explained = poses[[explained.argmax()]], explained[[explained.argmax()]]
+    model = _model_for(level, image)
+    values = sample(
+        image.channels[:1], model.points @ to_tensor((image.ras_to_unit @ poses)[0, :3].T, model.points.device)
+    )
+    spared_x_mm = model.points[~_is_expected(values, model.maps)[0], 0]
+    is_one_sided = len(spared_x_mm) > _LEAST_DEFECT * len(model.points) and abs(spared_x_mm.sign().mean()) > 0.7
+    without = Alignment(poses[0] @ np.linalg.inv(_CENTRED_TO_TEMPLATE), float(explained[0]), has_defect=True)
+    return without if is_one_sided and without.has_a_brains_size and without.explained > found.explained else found
 
 
 def _is_grey_brighter_than_white(image: _Image, template_to_scan: np.ndarray) -> bool:
@@ -88,16 +166,10 @@ def _is_grey_brighter_than_white(image: _Image, template_to_scan: np.ndarray) ->
 
 
 def _around_head(scan: WorkingCopy, template_to_scan: np.ndarray) -> tuple[torch.Tensor, Grid]:
-    """Spares the last level a wide field of view. The whole scan, if the fit has strayed out of it."""
+    """Spares the later levels a wide field of view. The whole scan, if the fit has strayed out of it."""
     box = scan.grid.box_around(_HEAD_BOX.moved(template_to_scan).corners_mm)
     head = scan.grid.cropped(box)
     return (scan.volume[box], head) if min(head.spacing_mm * head.shape) > 50 else (scan.volume, scan.grid)
-
-
-def _thinned(volume: torch.Tensor, grid: Grid, level: _Level) -> tuple[torch.Tensor, Grid]:
-    step_mm = np.maximum(grid.spacing_mm, level.blur_mm / 2)
-    target = grid.with_shape(tuple(np.round(grid.spacing_mm * grid.shape / step_mm).astype(int).tolist()))
-    return blur(volume, grid, level.blur_mm, target), target
 
 
 def _with_gradient(volume: torch.Tensor, grid: Grid) -> _Image:
@@ -105,26 +177,11 @@ def _with_gradient(volume: torch.Tensor, grid: Grid) -> _Image:
     return _Image(torch.stack([volume, *reversed(slopes)]), ras_to_unit(grid))
 
 
-def _starts(coarse: np.ndarray, grid: Grid) -> np.ndarray:
-    """(starts, 4, 4): poses of the centred template on the top of whatever is bright.
-
-    They follow the voxel axes, so turning or shifting the header changes nothing.
-    """
-    tissue = coarse[coarse > coarse.mean()]
-    bright = np.argwhere(coarse > 0.4 * np.percentile(tissue, 90))
-    top = np.percentile(bright[:, 2], 99.9)
-    head = bright[bright[:, 2] > top - _BRAIN_HEIGHT_MM / grid.spacing_mm[2]]
-    centre_mm = transform(grid.voxel_to_ras, head.mean(0))
-    left, _, right = np.linalg.svd(grid.voxel_to_ras[:3, :3] / grid.spacing_mm)
-    return np.stack([affine(USUAL_SCALE * left @ right @ rotation(pitch), centre_mm) for pitch in _START_PITCHES_DEG])
-
-
 def _fit(image: _Image, poses: np.ndarray, level: _Level) -> tuple[np.ndarray, np.ndarray]:
     """Improves all the poses at once, and says how much of the scan each explains."""
-    fwhm_mm = float(np.hypot(_SCANNER_FWHM_MM, level.blur_mm))
-    model = tissue_model(level.spacing_mm, fwhm_mm, level.margin_mm, level.by_lobe, image.channels.device)
+    model = _model_for(level, image)
     for _ in range(level.steps):
-        hessian, gradient, explained = _linearised(image, model, poses, level.brightness_weight)
+        hessian, gradient, explained = _linearised(image, model, poses, level)
         strain = (poses[:, :3, :3].transpose(0, 2, 1) @ poses[:, :3, :3] / USUAL_SCALE**2 - np.eye(3)) / 2
         gradient += level.stiffness * np.pad(strain, [(0, 0), (0, 0), (0, 1)]).reshape(-1, 12)
         hessian += level.stiffness * _SYMMETRIC_PART + 1e-9 * np.eye(12)
@@ -138,7 +195,7 @@ def _fit(image: _Image, poses: np.ndarray, level: _Level) -> tuple[np.ndarray, n
 
 
 def _linearised(
-    image: _Image, model: TissueModel, poses: np.ndarray, brightness_weight: float
+    image: _Image, model: TissueModel, poses: np.ndarray, level: _Level
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The Gauss-Newton Hessian and gradient of the unexplained share, over the 12 entries of a change of pose."""
     to_unit = to_tensor((image.ras_to_unit @ poses)[:, :3], model.points.device)
@@ -146,16 +203,33 @@ def _linearised(
     sampled = sample(image.channels, unit_points, "border").permute(1, 2, 0)
     jacobian = ((sampled[..., 1:] @ to_unit[..., :3])[..., None] * model.points[:, None]).flatten(2)
     in_view = unit_points.abs().amax(-1, keepdim=True) < 1
+    if level.spares_defects:
+        in_view &= _is_expected(sampled[..., 0], model.maps)[..., None]
     columns = torch.cat([model.maps.expand(len(poses), -1, -1), sampled[..., :1], jacobian], -1) * in_view
     products = to_array(columns.mT @ columns).astype(float)
 
     count = model.maps.shape[1]
     residual, centred = (_without_first(products, first)[:, -13:, -13:] for first in (count, 1))
-    centred += brightness_weight * (products[:, -13:, -13:] - centred)
+    centred += level.brightness_weight * (products[:, -13:, -13:] - centred)
     variance = centred[:, :1, :1] + 1e-12
     unexplained = (residual[:, :1, :1] + 1e-12) / variance
     gradient = (residual - unexplained * centred)[:, :1, 1:] / variance
     return residual[:, 1:, 1:] / variance, gradient[:, 0], 1 - unexplained.ravel()
+
+
+def _model_for(level: _Level, image: _Image) -> TissueModel:
+    fwhm_mm = float(np.hypot(_SCANNER_FWHM_MM, level.blur_mm))
+    return tissue_model(level.spacing_mm, fwhm_mm, level.margin_mm, level.by_lobe, image.channels.device)
+
+
+def _is_expected(values: torch.Tensor, maps: torch.Tensor) -> torch.Tensor:
+    """Of (poses, points). What falls far short is filled with the expectation, so that it stops dragging that down."""
+    filled, kept = values, torch.ones_like(values, dtype=torch.bool)
+    for _ in range(6):
+        expected = filled @ maps @ maps.T
+        kept = (values > 0.65 * expected) | (expected < 0.7 * expected.mean(-1, keepdim=True))
+        filled = torch.where(kept, values, expected)
+    return kept
 
 
 def _without_first(products: np.ndarray, count: int) -> np.ndarray:

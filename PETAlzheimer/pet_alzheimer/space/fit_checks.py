@@ -3,31 +3,39 @@
 import numpy as np
 
 from ..errors import Refusal
-from .aligned import AlignedScan
-from .alignment import Alignment, align
+from .aligned import AlignedScan, on_template
+from .alignment import Alignment, align, gain_if_turned_over, is_larger_than_a_head
 from .atlas import MNI_GRID
 from .grid import transform
 from .masks import atlas_mask, brain_tissue, deep_white_matter, scalp_layer, vault_layers
+from .modality_check import has_anatomy
 from .working_copy import WorkingCopy
 
 LEAST_EXPLAINED = 0.5
 LEAST_BRAIN_IN_VIEW = 0.9
 LEAST_REFERENCE_IN_VIEW = 0.75
-SCALE_RANGE = (0.68, 1.16)
 MOST_OFF_IF_ALIGNED_MM = 8
 
-# No head that lies the wrong way round has been seen to fit this well.
-_SURELY_UPRIGHT = 0.78
+_CLEARLY_WORSE_TURNED = -0.05
 _SURELY_A_BRAIN = 0.65
 _WRONG_WAYS = {"front to back": [1], "upside down": [2], "upside down and front to back": [1, 2]}
 
 
 def check_orientation(scan: WorkingCopy, alignment: Alignment) -> None:
-    if alignment.explained >= _SURELY_UPRIGHT:
+    if alignment.is_likely:
         return
-    fits = {way: align(WorkingCopy(scan.volume.flip(axes), scan.grid)).explained for way, axes in _WRONG_WAYS.items()}
-    way = max(fits, key=fits.__getitem__)
-    if fits[way] > max(alignment.explained + 0.1, _SURELY_A_BRAIN):
+    is_a_head = alignment.has_a_brains_size and alignment.explained >= LEAST_EXPLAINED
+    is_a_head &= not is_larger_than_a_head(scan.grid)
+    if is_a_head and gain_if_turned_over(scan, alignment) < _CLEARLY_WORSE_TURNED:
+        return
+    shares = {}
+    for way, axes in _WRONG_WAYS.items():
+        turned = WorkingCopy(scan.volume.flip(axes), scan.grid)
+        fit = align(turned)
+        is_a_brain = fit.has_a_brains_size and fit.explained > _SURELY_A_BRAIN and has_anatomy(on_template(turned, fit))
+        shares[way] = fit.explained * is_a_brain
+    way = max(shares, key=shares.__getitem__)
+    if shares[way] > alignment.explained * alignment.has_a_brains_size + 0.08:
         raise Refusal(f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header.")
 
 
@@ -49,15 +57,17 @@ def check_fit(scan: AlignedScan) -> None:
             f"No whole brain was found: the template explains {max(0, alignment.explained):.0%} of the image, "
             f"and a brain PET gives at least {LEAST_EXPLAINED:.0%}."
         )
-    scales = np.linalg.svd(alignment.template_to_scan[:3, :3], compute_uv=False)
-    if scales.min() < SCALE_RANGE[0] or scales.max() > SCALE_RANGE[1]:
+    if _takes_in_the_scalp(scan):
+        raise Refusal("The alignment failed: the template's outline takes in the skull and scalp.")
+    if not has_anatomy(scan):
+        raise Refusal("No whole brain was found: what has a brain's outline lacks its anatomy, as a phantom does.")
+    if not alignment.has_a_brains_size:
+        scales = alignment.stretches
         raise Refusal(
             f"What was found is {scales.min():.0%} to {scales.max():.0%} of the template's size, which no adult "
             "brain is. Check the voxel size."
         )
     _check_in_view(scan)
-    if _takes_in_the_scalp(scan):
-        raise Refusal("The alignment failed: the template's outline takes in the skull and scalp.")
 
 
 def _check_in_view(scan: AlignedScan) -> None:

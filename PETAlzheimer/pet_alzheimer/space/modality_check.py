@@ -1,15 +1,20 @@
 """Other images of a head fit the template too. These are the ways in which they differ from any PET."""
 
+from functools import cache
+
 import numpy as np
 
 from ..errors import Refusal
 from ..tensors import to_array, to_tensor
 from .aligned import AlignedScan
-from .atlas import MNI_GRID
+from .atlas import MNI_GRID, load_atlas
 from .masks import atlas_mask, brain_tissue, deep_white_matter
 from .sampling import blur
 
 _FEWEST_VALUES = 16
+# Simulated brains give 0.3 and more, and phantoms and other organs under 0.05.
+_LEAST_ANATOMY = 0.12
+_COARSE = MNI_GRID.with_shape((39, 46, 37))
 
 
 def check_not_a_mask(voxels: np.ndarray) -> None:
@@ -28,6 +33,34 @@ def check_not_ct_or_mri(scan: AlignedScan) -> None:
         raise Refusal("The ventricles are brighter than the brain, as on a T2 MRI. This is not a PET scan.")
     if white > grey and _has_sharp_cortex_and_flat_white_matter(scan, white):
         raise Refusal("The cortex is sharp and the white matter flat, as on a T1 MRI. This is not a PET scan.")
+
+
+def has_anatomy(scan: AlignedScan) -> bool:
+    """A phantom or a liver can have a brain's outline. Inside, in one hemisphere at least, a brain has its pattern."""
+    detail = _detail(scan.uptake, 5, 23)
+    shares = []
+    for inside, tissues in _interiors():
+        outline, all_tissues = (
+            np.linalg.lstsq(maps, detail[inside], rcond=None)[1].sum() for maps in (tissues[:, :2], tissues)
+        )
+        shares.append(1 - all_tissues / outline if outline else 0)
+    return max(shares) >= _LEAST_ANATOMY
+
+
+@cache
+def _interiors() -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each side: where it is, and there a constant and the detail of the outline and of each tissue."""
+    atlas = load_atlas()
+    deep = to_array(blur(to_tensor(atlas.inside_brain_mm), MNI_GRID, 0, _COARSE)) > 10
+    details = (_detail(each, 10, 25) for each in (atlas.brain, atlas.grey, atlas.white, atlas.ventricles))
+    maps = np.stack([np.ones(_COARSE.shape), *details], -1)
+    sides = (deep & (sign * _COARSE.positions_mm(0)[:, None, None] > 8) for sign in (-1, 1))
+    return [(inside, maps[inside]) for inside in sides]
+
+
+def _detail(values: np.ndarray, fine_mm: float, coarse_mm: float) -> np.ndarray:
+    fine, coarse = (blur(to_tensor(values), MNI_GRID, fwhm_mm, _COARSE) for fwhm_mm in (fine_mm, coarse_mm))
+    return to_array(fine - coarse)
 
 
 def _has_sharp_cortex_and_flat_white_matter(scan: AlignedScan, white: float) -> bool:

@@ -64,8 +64,15 @@ def blur(volume: torch.Tensor, source: Grid, fwhm_mm: float | np.ndarray, target
         )
         for axis, count in enumerate(target.shape)
     )
-    thinned = (along_i @ volume.flatten(-2)).unflatten(-1, volume.shape[-2:])
-    return along_j @ thinned @ along_k.T
+    fewer = (along_i @ volume.flatten(-2)).unflatten(-1, volume.shape[-2:])
+    return along_j @ fewer @ along_k.T
+
+
+def thinned(volume: torch.Tensor, grid: Grid, fwhm_mm: float) -> tuple[torch.Tensor, Grid]:
+    """Blurred, on voxels of half the blur."""
+    step_mm = np.maximum(grid.spacing_mm, fwhm_mm / 2)
+    target = grid.with_shape(tuple(np.round(grid.spacing_mm * grid.shape / step_mm).astype(int).tolist()))
+    return blur(volume, grid, fwhm_mm, target), target
 
 
 def _kernels(centres: np.ndarray, length: int, sigma: float) -> np.ndarray:

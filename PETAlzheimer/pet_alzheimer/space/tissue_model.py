@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from ..devices import on_threads
 from ..tensors import CPU, to_array, to_tensor
 from .atlas import BRAIN_CENTRE_MM, MNI_GRID, load_atlas
 from .grid import Grid, affine
@@ -29,7 +30,9 @@ class TissueModel:
     maps: torch.Tensor  # (points, maps): orthonormal columns that span the tissue maps and a constant
 
 
+# On one thread, or every later fit would depend on how many there were at the first.
 @cache
+@on_threads(1)
 def tissue_model(
     spacing_mm: float, fwhm_mm: float, margin_mm: float, by_lobe: bool, device: torch.device
 ) -> TissueModel:
@@ -43,6 +46,7 @@ def tissue_model(
 
 
 @cache
+@on_threads(1)
 def ventricle_widening() -> torch.Tensor:
     """(3, *MNI_GRID.shape): the warp that widens the ventricles by about 1 mm, and fades before the cortex."""
     distance_mm = blur(to_tensor(load_atlas().outside_ventricles_mm), MNI_GRID, 5)

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from pet_alzheimer.errors import Refusal
-from pet_alzheimer.scans.reading import is_image_file
+from pet_alzheimer.scans.formats import is_image_file
 from pet_alzheimer.tables import squeezed
 from pet_alzheimer.tracers import FDG, find_tracer
 

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from pet_alzheimer.errors import Refusal
-from pet_alzheimer.scans.nifti import SUFFIXES, read_sidecar
+from pet_alzheimer.scans.formats import NIFTI_SUFFIXES
+from pet_alzheimer.scans.nifti import read_sidecar
 from pet_alzheimer.tables import Row, folded, read_table
 from pet_alzheimer.tracers import find_tracer
 
@@ -55,7 +56,7 @@ def _entries_of(folder: Path, participant: Row, labels: Labels) -> list[Entry]:
         participant = dataclasses.replace(participant, cells=participant.cells | {"diagnosis": ""})
     entries = []
     for path in sorted(folder.glob("**/pet/sub-*_pet.*"), key=_preference):
-        if path.name.lower().endswith(SUFFIXES):
+        if path.name.lower().endswith(NIFTI_SUFFIXES):
             session = path.parents[1].name
             row = sessions.get(session, participant)
             row = dataclasses.replace(row, cells=_listed_time(path) | participant.cells | row.cells)

@@ -16,6 +16,7 @@ class Entry:
     diagnosis: str  # a class, once the cohort is read
     source: Path | Callable[[], Scan]
     fwhm_mm: float | None = None
+    axes: str | None = None
     tracer: str | None = None  # where the layout says so
     day: int | None = None  # of the scan, as `date.toordinal` counts
     visit: int | None = None  # the order of a subject's scans, where they have no dates
@@ -61,6 +62,7 @@ class Selection:
     all_visits: bool = False
     mapping: Mapping[str, str | None] = field(default_factory=dict)  # from a label to its class, or None to leave out
     fwhm_mm: float | None = None
+    axes: str | None = None
 
 
 def counts(entries: Sequence[Entry]) -> dict[str, tuple[int, int]]:

@@ -25,7 +25,9 @@ def read_cohort(given: Path, selection: Selection) -> Cohort:
         first = f" {cohort.excluded[-1].scan}: {cohort.excluded[-1].reason}" if cohort.excluded else ""
         raise Refusal(f"{given} leaves no scan to use.{first}")
     _check_no_copies(cohort.entries)
-    return cohort.sifted(lambda entry: dataclasses.replace(entry, fwhm_mm=entry.fwhm_mm or selection.fwhm_mm))
+    return cohort.sifted(
+        lambda entry: dataclasses.replace(entry, fwhm_mm=entry.fwhm_mm or selection.fwhm_mm, axes=selection.axes)
+    )
 
 
 def check_same_owner(one: Entry, other: Entry) -> None:

@@ -1,4 +1,3 @@
-import csv
 import json
 
 import nibabel
@@ -10,12 +9,12 @@ import pet_alzheimer
 from pet_alzheimer.report import folder
 from pet_alzheimer.sample import SAMPLE_SCAN
 from support.dicom import write_series
+from support.outputs import rows_in
 from support.scans import save, stored_as, subject
 
 
 def rows_of(out):
-    with (out / "results.csv").open(encoding="utf-8", newline="") as table:
-        return list(csv.DictReader(table))
+    return rows_in(out / "results.csv")
 
 
 def test_the_demo_writes_what_the_python_call_returns(command, sample_result, tmp_path):
@@ -37,8 +36,8 @@ def test_the_demo_writes_what_the_python_call_returns(command, sample_result, tm
     np.testing.assert_array_equal(heatmap.get_fdata(), sample_result.heatmap)
 
     texts = [said, heatmap.header["descrip"].item().decode()]
-    texts += [file.read_text(encoding="utf-8") for file in tmp_path.rglob("*.*") if file.suffix != ".gz"]
-    assert len(texts) == 6
+    texts += [file.read_text(encoding="utf-8") for file in tmp_path.rglob("*.*") if file.suffix not in (".gz", ".jpg")]
+    assert len(texts) == 7
     for text in texts:
         assert all(words in text for words in ("Research use only", "simulated scans", "not validated on patients"))
     assert "resembles the AD group" in said
@@ -88,8 +87,10 @@ def test_a_full_disk_leaves_no_result_that_looks_whole(command, fdg, tmp_path, m
     scan = save(fdg.scan, tmp_path / "pet.nii")
     command("classify", scan, "--out", tmp_path / "out")
     monkeypatch.setattr(folder, "write_nifti", disk_full)
-    code, said = command("classify", scan, "--out", tmp_path / "out")
+    code, said = command("classify", save(fdg.scan, tmp_path / "new.nii"), "--out", tmp_path / "out")
     assert code == 1 and "No space left" in said
+    assert [folder.name for folder in (tmp_path / "out").iterdir() if folder.is_dir()] == ["pet"]
+    assert command("classify", scan, "--out", tmp_path / "out", "--input-fwhm", 7)[0] == 1
     assert [file.name for file in (tmp_path / "out/pet").iterdir()] == ["result.json"]
     assert rows_of(tmp_path / "out")[0]["status"] == "refused"
 
@@ -115,7 +116,7 @@ def test_a_name_stays_text_in_the_table_and_the_page(command, fdg, tmp_path, mon
     [
         (["--tracer", "banana"], 2, "not known"),
         (["--input-fwhm", "nan"], 2, "expected a number from 1 to 20"),
-        ([SAMPLE_SCAN, "--age", "70"], 2, "one person's"),
+        (["other.nii", "--age", "70"], 2, "one person's"),
         (["--tracer", "tau"], 1, "not supported"),
         (["--model", "gone.safetensors"], 1, "no model file"),
     ],

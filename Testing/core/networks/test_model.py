@@ -8,6 +8,7 @@ import torch
 from pet_alzheimer import Refusal, classify
 from pet_alzheimer.diagnoses import label_for
 from pet_alzheimer.networks.model import bundled_model_file, load_model, save_model
+from pet_alzheimer.sample import SAMPLE_SCAN
 from pet_alzheimer.tensors import CPU
 
 BUNDLED = bundled_model_file("FDG")
@@ -29,8 +30,8 @@ def test_a_model_that_is_loaded_and_saved_is_the_same_file(tmp_path):
 @pytest.mark.parametrize(
     ("card", "tensors", "cause"),
     [
-        ({"format_version": 2}, None, "needs a newer PETAlzheimer"),
-        ({"architecture": "transformer"}, None, "architecture 'transformer'"),
+        ({"format_version": 3}, None, "needs a newer PETAlzheimer"),
+        ({"architecture": "transformer"}, None, "architecture transformer"),
         ({"groups": {"axial": [0]}}, None, "damaged"),
         (None, {"temperature": torch.tensor(torch.nan)}, "not numbers"),
     ],
@@ -55,3 +56,21 @@ def test_a_model_for_another_tracer_is_refused_with_both_named(amyloid):
 def test_a_close_call_is_indeterminate():
     assert label_for({"NC": 0.14, "MCI": 0.47, "AD": 0.39}) == "indeterminate"
     assert label_for({"NC": 0.12, "MCI": 0.38, "AD": 0.50}) == "AD"
+
+
+@pytest.mark.parametrize("where", ["weights", "card"])
+def test_a_model_with_one_changed_byte_is_refused(tmp_path, where):
+    content = bytearray(bundled_model_file("FDG").read_bytes())
+    content[len(content) // 2 if where == "weights" else content.index(b"MCI")] ^= 1
+    (tmp_path / "ours.safetensors").write_bytes(content)
+    with pytest.raises(Refusal, match=r"ours.safetensors is damaged"):
+        load_model(tmp_path / "ours.safetensors", CPU)
+
+
+def test_a_model_of_format_1_opens_and_answers_the_same(tmp_path, sample_result):
+    with safetensors.safe_open(bundled_model_file("FDG"), "pt") as file:
+        card = json.loads(file.metadata()["card"]) | {"format_version": 1, "digest": "0123456789ab"}
+    tensors = safetensors.torch.load_file(bundled_model_file("FDG"))
+    del card["checksum"], tensors["offsets"]
+    safetensors.torch.save_file(tensors, tmp_path / "old", {"card": json.dumps(card)})
+    assert classify(SAMPLE_SCAN, model=tmp_path / "old", heatmap=False).probabilities == sample_result.probabilities

@@ -1,80 +1,100 @@
 import gzip
-import io
+import itertools
 import json
+import zipfile
 
 import nibabel
 import numpy as np
-import pydicom
 import pytest
 import SimpleITK
-from PIL import Image
+from scipy.io import savemat
 
-from pet_alzheimer import Refusal
-from pet_alzheimer.scans.finding import find_scans
-from pet_alzheimer.scans.reading import read_acquisition, read_scan
+from pet_alzheimer import Refusal, classify
+from pet_alzheimer.options import Options
+from pet_alzheimer.scans import archive
+from pet_alzheimer.scans.reading import read_scan
 from pet_alzheimer.scans.scan import Scan
-from support.dicom import write_series
-from support.scans import header_moved, save, stored_as
+from pet_alzheimer.space.atlas import load_atlas
+from pet_alzheimer.space.grid import affine, rotation, transform
+from pet_alzheimer.space.regions import AD_SIGNATURE
+from support.formats import FORMATS, UNORIENTED, written
+from support.scans import assert_same, lowered, save, stored_as
+
+ORDERS = ["".join(codes) for axes in itertools.permutations(["RL", "AP", "SI"]) for codes in itertools.product(*axes)]
 
 
-@pytest.fixture
-def small():
-    voxels = np.random.default_rng(0).uniform(0, 9000, (8, 9, 10)).round().astype(np.float32)
-    return header_moved(Scan(voxels, np.diag([-2.0, 2.5, 3.0, 1.0])), (10, 5, -8))
+@pytest.mark.parametrize("form", FORMATS)
+def test_every_format_puts_every_voxel_in_its_place_whatever_the_geometry(form, tmp_path):
+    random = np.random.default_rng(0)
+    for turn, order in enumerate(random.choice(ORDERS, 6)):
+        linear = rotation(*random.uniform(-25, 25, 3)) @ np.diag(random.uniform(1, 4, 3))
+        voxels = random.integers(-200, 9000, size=random.integers(32, 40, 3)).astype(np.float32)
+        scan = stored_as(Scan(voxels, affine(linear, random.uniform(-900, 900, 3))), order)
+        read = read_scan(written(form, scan, tmp_path / f"Félix 患者 {turn}"), Options(axes=order))
+        if form in UNORIENTED:
+            assert "".join(nibabel.aff2axcodes(read.voxel_to_ras)) == order
+            np.testing.assert_allclose(read.grid.spacing_mm, scan.grid.spacing_mm, rtol=1e-5)
+            np.testing.assert_allclose(read.voxels, scan.voxels, atol=0.15)
+        else:
+            assert_same(read, scan, tolerance=0.15)
 
 
-def assert_same(read, written, tolerance=0.0):
-    read, written = (stored_as(scan, "RAS") for scan in (read, written))
-    np.testing.assert_allclose(read.voxels, written.voxels, atol=tolerance)
-    np.testing.assert_allclose(read.voxel_to_ras, written.voxel_to_ras, atol=1e-3)
+def test_every_format_and_all_48_orders_give_one_answer_with_the_heatmap_on_one_side(fdg, tmp_path):
+    scan = lowered(fdg.scan, fdg.template_to_scan, load_atlas().near(*AD_SIGNATURE, side="left"), 0.25)
+    expected = classify(scan, heatmap=False).probabilities
+    assert 0.1 < expected["AD"] < 0.9
+    for order, form in zip(ORDERS, itertools.cycle(FORMATS)):
+        result = classify(written(form, stored_as(scan, order), tmp_path / order), axes=order)
+        assert result.probabilities == pytest.approx(expected, abs=0.005), (form, order)
+        peak = np.unravel_index(result.heatmap.argmax(), result.heatmap.shape)
+        # By the geometry that was written, and not the one that was read, for a file that has none.
+        grid = stored_as(scan, order).grid if form in UNORIENTED else result.scan.own_grid
+        assert transform(np.linalg.inv(fdg.template_to_scan) @ grid.voxel_to_ras, np.array(peak))[0] < -2
 
 
-@pytest.mark.parametrize("name", ["a.nii", "a.nii.gz", "a.nrrd", "a.nhdr", "a.mha", "Félix 患者.nrrd"])
-def test_every_file_format_gives_the_same_voxels_in_the_same_place(small, tmp_path, name):
-    SimpleITK.WriteImage(SimpleITK.ReadImage(save(small, tmp_path / "source.nii")), str(tmp_path / name))
-    assert_same(read_scan(tmp_path / name), small)
+@pytest.mark.parametrize("form", UNORIENTED)
+def test_a_file_whose_sides_cannot_be_known_is_refused_until_they_are_stated(small, tmp_path, form):
+    path = written(form, small, tmp_path / "a")
+    with pytest.raises(Refusal, match=r"left and right cannot be known.*--axes"):
+        read_scan(path)
+    assert "as stated (LAS)" in read_scan(path, Options(axes="las")).acquisition.notes[0]
+
+
+def test_a_header_that_contradicts_itself_or_leaves_the_flip_open_is_refused(small, tmp_path):
+    image = nibabel.Nifti1Image(small.voxels, small.voxel_to_ras)
+    image.header.set_qform(np.diag([-1, 1, 1, 1]) @ small.voxel_to_ras, "scanner")
+    image.to_filename(tmp_path / "a.nii")
+    pair = written("Analyze", small, tmp_path / "b")
+    savemat(pair.with_suffix(".mat"), {"M": small.voxel_to_ras})
+    for path in (tmp_path / "a.nii", pair):
+        with pytest.raises(Refusal, match="left and right cannot be known"):
+            read_scan(path)
+
+
+def test_stated_axes_do_not_overrule_a_header(small, tmp_path):
+    assert_same(read_scan(save(small, tmp_path / "a.nii"), Options(axes="RPI")), small)
+
+
+def test_a_sheared_sform_is_kept(small, tmp_path):
+    sheared = Scan(small.voxels, small.voxel_to_ras @ affine(np.eye(3) + np.diag([0.02, 0.03], 1)))
+    assert_same(read_scan(save(sheared, tmp_path / "a.nii")), sheared)
+
+
+def test_a_zip_is_held_to_its_limit_and_to_one_scan(small, tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as both:
+        for name in ("one.nii", "../two.nii"):
+            both.write(save(small, tmp_path / "a.nii"), name)
+    with pytest.raises(Refusal, match=r"2 images \(one.nii, two.nii\)"):
+        read_scan(tmp_path / "a.zip")
+    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(Refusal, match="the limits are"):
+        read_scan(tmp_path / "a.zip")
 
 
 def test_images_in_memory_are_taken_as_they_are(small, tmp_path):
     path = save(small, tmp_path / "a.nii")
     assert_same(read_scan(SimpleITK.ReadImage(path)), small)
     assert_same(read_scan(nibabel.load(path)), small)
-
-
-@pytest.mark.parametrize("order", ["LPS", "RAI", "PIR"])
-def test_a_dicom_series_is_stacked_by_position_with_each_slices_slope(small, tmp_path, order):
-    write_series(stored_as(small, order), tmp_path / "nested" / "series")
-    (tmp_path / "notes.txt").write_text("not DICOM")
-    assert_same(read_scan(tmp_path), small, tolerance=0.15)
-
-
-def test_a_run_length_encoded_series_is_read(small, tmp_path):
-    for file in write_series(small, tmp_path).iterdir():
-        image = pydicom.dcmread(file)
-        image.compress(pydicom.uid.RLELossless)
-        image.save_as(file)
-    assert_same(read_scan(tmp_path), small, tolerance=0.15)
-
-
-def test_a_jpeg_compressed_series_is_read(small, tmp_path):
-    for file in write_series(small, tmp_path).iterdir():
-        image, encoded = pydicom.dcmread(file), io.BytesIO()
-        Image.fromarray(image.pixel_array.astype(np.uint16)).save(encoded, "JPEG2000", no_jp2=True)
-        image.PixelData, image.PixelRepresentation = pydicom.encaps.encapsulate([encoded.getvalue()]), 0
-        image["PixelData"].is_undefined_length, image["PixelData"].VR = True, "OB"
-        image.file_meta.TransferSyntaxUID = pydicom.uid.JPEG2000Lossless
-        image.save_as(file)
-    assert_same(read_scan(tmp_path), small, tolerance=0.15)
-
-
-def test_dicom_states_the_tracer_the_timing_and_the_patient(small, tmp_path):
-    files = list(
-        write_series(small, tmp_path, "Florbetapir F^18^", injected="235000", AcquisitionTime="004500").iterdir()
-    )
-    stated = read_scan(tmp_path).acquisition
-    assert (stated.tracer, stated.minutes_after_injection, stated.age_years) == ("Florbetapir F^18^", 55, 76)
-    assert stated.identity["PatientName"] == "Müller^<b>Test</b>"
-    assert read_acquisition(files) == stated
 
 
 def test_a_bids_sidecar_states_the_tracer_and_the_timing(small, tmp_path):
@@ -90,19 +110,10 @@ def test_a_file_in_metres_is_read_in_millimetres(small, tmp_path):
     assert_same(read_scan(image), small)
 
 
-def test_a_file_whose_sides_cannot_be_known_is_refused(small, tmp_path):
-    nibabel.Nifti1Image(small.voxels, None).to_filename(tmp_path / "a.nii")
-    (tmp_path / "a.nrrd").write_bytes(
-        b"NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nspacings: 2 2 2\nencoding: raw\n\n12345678"
-    )
-    for name in ("a.nii", "a.nrrd"):
-        with pytest.raises(Refusal, match="left and right cannot be known"):
-            read_scan(tmp_path / name)
-
-
-def test_a_header_that_claims_too_much_is_refused_before_reading(tmp_path):
+@pytest.mark.parametrize("shape", [(30000, 30000, 30000), (64, 64, 64, 201), (512, 512, 512, 100)])
+def test_a_header_that_claims_too_much_is_refused_before_reading(tmp_path, shape):
     header = nibabel.Nifti1Image(np.zeros((2, 2, 2), np.float32), np.eye(4)).header
-    header.set_data_shape((30000, 30000, 30000))
+    header.set_data_shape(shape)
     header["vox_offset"] = 352
     (tmp_path / "a.nii.gz").write_bytes(gzip.compress(header.binaryblock + bytes(100)))
     with pytest.raises(Refusal, match="the limit is"):
@@ -115,51 +126,5 @@ def test_a_truncated_file_is_refused(small, tmp_path, name, kept):
     path = tmp_path / name
     SimpleITK.WriteImage(SimpleITK.ReadImage(save(small, tmp_path / "source.nii")), str(path))
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(Refusal, match="damaged"):
+    with pytest.raises(Refusal, match=r"damaged|empty"):
         read_scan(path)
-
-
-@pytest.mark.parametrize(
-    ("attributes", "cause"), [({"Modality": "CT"}, "only CT"), ({"CorrectedImage": ["DECY", "DTIM"]}, "attenuation")]
-)
-def test_a_series_that_is_not_corrected_pet_is_refused(small, tmp_path, attributes, cause):
-    with pytest.raises(Refusal, match=cause):
-        read_scan(write_series(small, tmp_path, **attributes))
-
-
-def test_a_series_with_a_missing_slice_is_refused(small, tmp_path):
-    next(file for file in write_series(small, tmp_path).iterdir() if pydicom.dcmread(file).InstanceNumber == 5).unlink()
-    with pytest.raises(Refusal, match="Slices are missing"):
-        read_scan(tmp_path)
-
-
-def test_a_study_yields_its_corrected_pet(small, tmp_path):
-    write_series(small, tmp_path / "ct", Modality="CT")
-    write_series(small, tmp_path / "nac", CorrectedImage=["DECY", "DTIM"], SeriesDescription="Brain NAC")
-    write_series(small, tmp_path / "pet")
-    assert read_scan(tmp_path).acquisition.identity["SeriesDescription"] == "Brain AC"
-
-
-def test_a_damaged_study_does_not_hide_the_others(small, tmp_path):
-    studies = [write_series(small, tmp_path / name) for name in "ab"]
-    for file in studies[0].iterdir():
-        file.write_bytes(file.read_bytes()[:153])
-    assert find_scans(str(tmp_path)) == list(map(str, studies))
-    with pytest.raises(Refusal, match="damaged"):
-        read_scan(studies[0])
-
-
-def test_two_pet_series_in_one_folder_are_both_named(small, tmp_path):
-    for name in ("early", "late"):
-        write_series(small, tmp_path / name, SeriesDescription=name)
-    with pytest.raises(Refusal, match=r"early.*late"):
-        read_scan(tmp_path)
-
-
-def test_a_folder_of_scans_yields_each_file_and_each_study_but_no_result(small, tmp_path):
-    expected = [save(small, tmp_path / "a.nii"), *(str(write_series(small, tmp_path / name)) for name in "bc")]
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "result.json").touch()
-    save(small, tmp_path / "out" / "heatmap.nii.gz")
-    assert find_scans(str(tmp_path)) == expected
-    assert find_scans(expected[1]) == expected[1:2]

@@ -1,0 +1,99 @@
+"""The tables and the index page of a folder of results."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import starmap
+from pathlib import Path
+
+from ..diagnoses import CLASSES, INDETERMINATE
+from ..errors import Refusal
+from ..files import drafts_of, write_table
+from ..notices import MEASUREMENT_NOTICE
+from .dossier import Record
+from .folder import THUMBNAIL, read_record
+from .pages import write_page
+
+_TABLES = {
+    "results.csv": (
+        *("scan", "status", "label", *CLASSES, "suvr", "centiloid", "centiloid_is_estimate", "amyloid", "tracer"),
+        *("model", "findings", "cautions", "reason", "folder", "notice"),
+    ),
+    "regions.csv": ("scan", "tracer", "region", "side", "reference", "suvr", "asymmetry_percent", "z", "notice"),
+}
+_INDEX = "index.html"
+_TITLE = "PETAlzheimer results"
+# By which a file is known to be ours.
+_MARKS = {name: ",".join(columns[:3]) for name, columns in _TABLES.items()} | {_INDEX: f"<title>{_TITLE}</title>"}
+OVERVIEW_FILES = tuple(_MARKS)
+_POOR_FIT = 0.6
+
+
+def check_overview_is_ours(out: Path) -> None:
+    for name, mark in _MARKS.items():
+        if (out / name).exists():
+            with (out / name).open("rb") as file:
+                if mark.encode() not in file.read(1024):
+                    raise Refusal(f"{out / name} is another program's and would be overwritten. Choose another folder.")
+
+
+def remove_overview(out: Path) -> None:
+    for name in OVERVIEW_FILES:
+        for file in (out / name, *drafts_of(out / name)):
+            file.unlink(missing_ok=True)
+
+
+def write_overview(out: Path, latest: list[str]) -> None:
+    """Lists every result in `out`: those of earlier runs, then the folders of this one in its order."""
+    earlier = sorted({folder.name for folder in out.iterdir() if not folder.name.startswith(".")} - set(latest))
+    doubts: dict[str, tuple[int, float]] = {}
+    counts, notices = Counter[str](), set[str]()
+
+    def records(names: Iterable[str]) -> Iterator[tuple[str, Record]]:
+        return ((name, record) for name in names if (record := read_record(out / name)))
+
+    def noted(name: str, record: Record) -> Record:
+        doubts[name] = _doubt(record)
+        counts[record.get("label") or ("measured" if record["status"] == "ok" else "refused")] += 1
+        notices.add(record.get("notice", ""))
+        return _result_row(name, record)
+
+    write_table(out / "results.csv", _TABLES["results.csv"], starmap(noted, records([*earlier, *latest])))
+    regions = (row for _, each in records(doubts) for row in _region_rows(each))
+    write_table(out / "regions.csv", _TABLES["regions.csv"], regions)
+    results = (
+        (name, record, (file := out / name / THUMBNAIL).is_file() and file.read_bytes(), doubts[name][0] < 4)
+        for name, record in records(sorted(doubts, key=doubts.__getitem__))
+    )
+    notice = sorted(notices - {""}) or [MEASUREMENT_NOTICE]
+    template = Path(__file__).parent / "templates" / _INDEX
+    write_page(out / _INDEX, template, title=_TITLE, notices=notice, counts=sorted(counts.items()), results=results)
+
+
+def _doubt(record: Record) -> tuple[int, float]:
+    """Refused, unfamiliar, poorly aligned, a close call, and last the rest; within each, the worst fit first."""
+    fit = record.get("alignment", {}).get("explained", 0)
+    is_close = record.get("label") == INDETERMINATE or (record.get("amyloid") or {}).get("category", "") in (
+        None,
+        "intermediate",
+    )
+    return [record["status"] != "ok", bool(record.get("unfamiliar")), fit < _POOR_FIT, is_close, True].index(True), fit
+
+
+def _result_row(folder: str, record: Record) -> Record:
+    amyloid = record.get("amyloid") or {}
+    return {
+        **{name: record.get(name) for name in ("scan", "status", "label", "suvr", "tracer", "reason", "notice")},
+        **record.get("probabilities", {}),
+        "centiloid": amyloid.get("centiloid"),
+        "centiloid_is_estimate": amyloid.get("is_estimate"),
+        "amyloid": amyloid.get("category"),
+        "model": record.get("model", {}).get("name"),
+        "findings": " ".join(record.get("findings", [])),
+        "cautions": " ".join(record.get("cautions", [])),
+        "folder": folder,
+    }
+
+
+def _region_rows(record: Record) -> Iterator[Record]:
+    for region in record.get("regions", []):
+        yield region | {name: record[name] for name in ("scan", "tracer", "reference", "notice")}

@@ -1,0 +1,108 @@
+"""Finding the one corrected PET series among a study's files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pydicom
+from pydicom.uid import ImplicitVRLittleEndian
+
+from ...errors import Refusal
+from ..formats import files_of
+from ..scan import Frames
+from .acquisition import dicom_acquisition
+from .planes import Series, damage_named, planes_of
+from .stacking import stacked
+
+MAX_FILES = 100_000
+_UNCORRECTED = re.compile(r"(?<![a-z])(nac|non?.?ac|uncorr|non.?atten)(?!q)", re.IGNORECASE)
+
+
+class NoPet(Refusal):
+    """There may be a scan of another format."""
+
+
+def open_dicom(path: Path) -> Frames:
+    """A folder's corrected PET, or the series that a file belongs to."""
+    if path.is_dir():
+        return open_series(_only_pet_series(files_of(path)))
+    given = next(read_headers([path]), None)
+    if given is None:
+        raise Refusal("Expected DICOM, NIfTI, Analyze with its .hdr, NRRD, MetaImage, ECAT, or a zip of one of those.")
+    if given.get("Modality") != "PT":
+        return open_series([given])
+    return open_series(_by_series(files_of(path))[0][given.SeriesInstanceUID])
+
+
+def open_series(series: Series) -> Frames:
+    first = series[0]
+    if first.get("Modality") != "PT":
+        raise Refusal(f"The series is {first.get('Modality') or 'of no modality'}, not PET.")
+    if not _is_volume(first):
+        raise Refusal("The series is a picture or a projection, not a PET volume.")
+    if not _is_corrected(first):
+        raise Refusal("The series is not corrected for attenuation. Choose the corrected one.")
+    planes = planes_of(series)
+    return stacked(planes, dicom_acquisition(first, planes), first)
+
+
+def read_headers(files: Iterable[Path]) -> Iterator[pydicom.FileDataset]:
+    """Of those that are DICOM. Pixels are read when they are asked for."""
+    for path in files:
+        with path.open("rb") as file:
+            start = file.read(132)
+        # Old archives leave out the preamble, and begin with the first element of group 2 or 8.
+        if start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\10\0") and start[3:4] == b"\0"):
+            with damage_named(path):
+                image = pydicom.dcmread(path, defer_size=4096, force=True)
+                image.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
+            yield image
+
+
+def _by_series(files: list[Path]) -> tuple[dict[str, Series], set[str]]:
+    """The PET, and the other modalities that are there."""
+    if len(files) > MAX_FILES:
+        raise Refusal(f"The folder holds {len(files):,} files; the limit is {MAX_FILES:,}. Give one study.")
+    found: dict[str, dict[str, pydicom.FileDataset]] = defaultdict(dict)
+    others = set()
+    for image in read_headers(files):
+        with damage_named(image.filename):
+            if (modality := image.get("Modality")) == "PT":
+                found[image.SeriesInstanceUID][image.SOPInstanceUID] = image  # A copied file counts once.
+            elif modality:
+                others.add(str(modality))
+    return {uid: list(images.values()) for uid, images in found.items()}, others
+
+
+def _only_pet_series(files: list[Path]) -> Series:
+    found, others = _by_series(files)
+    if not found:
+        raise NoPet(f"The folder holds no DICOM PET series{', only ' * bool(others)}{', '.join(sorted(others))}.")
+    candidates = list(found.values())
+    for is_wanted in (_is_volume, _is_corrected):
+        candidates = [series for series in candidates if is_wanted(series[0])] or candidates[:1]
+    if len(candidates) > 1:
+        names = "; ".join(map(_named, candidates))
+        raise Refusal(f"There are {len(candidates)} PET series: {names}. Give the folder, or one file, of just one.")
+    return candidates[0]
+
+
+def _named(series: Series) -> str:
+    file = Path(str(series[0].filename))
+    return f"{series[0].get('SeriesDescription', '?')} ({len(series)} files, such as {file.parent.name}/{file.name})"
+
+
+def _is_volume(image: pydicom.Dataset) -> bool:
+    is_placed = "ImagePositionPatient" in image or "PerFrameFunctionalGroupsSequence" in image
+    kinds = {*(image.get("SeriesType") or ()), *(image.get("ImageType") or ())}
+    return is_placed and image.get("SamplesPerPixel", 1) == 1 and not kinds & {"REPROJECTION", "MIP"}
+
+
+def _is_corrected(image: pydicom.Dataset) -> bool:
+    """For attenuation. A series that lists no corrections is judged by its name."""
+    if stated := image.get("AttenuationCorrected"):
+        return stated == "YES"
+    if corrections := image.get("CorrectedImage"):
+        return "ATTN" in corrections
+    return not _UNCORRECTED.search(image.get("SeriesDescription") or "")
