@@ -106,6 +106,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/scans/archive.py
   pet_alzheimer/scans/dicom/__init__.py
   pet_alzheimer/scans/dicom/acquisition.py
+  pet_alzheimer/scans/dicom/headers.py
   pet_alzheimer/scans/dicom/pixels.py
   pet_alzheimer/scans/dicom/planes.py
   pet_alzheimer/scans/dicom/series.py

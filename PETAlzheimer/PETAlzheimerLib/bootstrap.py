@@ -21,7 +21,7 @@ def main(arguments: list[str]) -> int:
         return worker.main()
     from pet_alzheimer import cli
 
-    return cli.main(arguments)
+    return cli.run()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The `pet-alzheimer` command. Each sub-command imports what it needs only when it runs."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -31,6 +32,15 @@ def build_parser() -> argparse.ArgumentParser:
 
     helper.set_defaults(run=show_help)
     return parser
+
+
+def run() -> int:
+    """As a program of its own. Walking torch's million objects for garbage would take a fifth of a short command."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

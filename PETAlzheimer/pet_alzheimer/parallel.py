@@ -8,7 +8,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-import joblib
 from tqdm import tqdm
 
 # With fewer, starting a process takes longer than it saves.
@@ -25,17 +24,23 @@ def in_processes(
     function: Callable[..., Answer], calls: Calls, title: str | None, processes: int | None = None
 ) -> Generator[Answer, None, None]:
     """The function's answers for each tuple of arguments, in order. With a title, progress is shown."""
-    pool = joblib.Parallel(processes or processes_for(len(calls)), return_as="generator")
-    answers = pool(joblib.delayed(_while_parent_lives)(os.getpid(), function, *call) for call in calls)
+    answers = (function(*call) for call in calls)
+    if (processes := processes or processes_for(len(calls))) > 1:
+        from joblib import Parallel, delayed
+
+        pool = Parallel(processes, return_as="generator")
+        answers = pool(delayed(_while_parent_lives)(os.getpid(), function, *call) for call in calls)
     yield from progress_bar(title, len(calls), answers) if title else answers
 
 
 def processes_for(scan_count: int) -> int:
-    return min(most_processes(), 1 + scan_count // _CALLS_PER_PROCESS)
+    return min(most_processes(), 1 + scan_count // _CALLS_PER_PROCESS) if scan_count >= _CALLS_PER_PROCESS else 1
 
 
 def most_processes() -> int:
-    return min(joblib.cpu_count(), _MOST_PROCESSES)
+    from joblib import cpu_count
+
+    return min(cpu_count(), _MOST_PROCESSES)
 
 
 def progress_bar(title: str, total: int, over: Iterator | None = None) -> tqdm:

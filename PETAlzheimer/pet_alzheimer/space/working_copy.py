@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from ..errors import Refusal
 from ..scans.scan import Scan
@@ -13,6 +12,7 @@ from .grid import Grid, affine
 
 # Voxels are averaged in whole blocks no wider than this, which costs a PET no resolution to speak of.
 _WIDEST_BLOCK_MM = 2.2
+_VOXELS_AT_ONCE = 1_000_000
 _SMALLEST_VIEW_MM = 80
 _LARGEST_VIEW_MM = 2500
 
@@ -30,17 +30,30 @@ def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
     _check_field_of_view(scan.grid)
     # Readers hand over Fortran order, which is worth keeping until the volume is small.
     flipped = scan.voxels.flags.f_contiguous
-    volume = to_tensor((scan.voxels.T if flipped else scan.voxels).astype(np.float32, copy=False), device)
-    volume = torch.nan_to_num(volume, 0.0, 0.0, 0.0)
     blocks = np.maximum(1, _WIDEST_BLOCK_MM // scan.grid.spacing_mm).astype(int)
-    if blocks.max() > 1:
-        volume = functional.avg_pool3d(volume[None], (blocks[::-1] if flipped else blocks).tolist())[0]
+    volume = _pooled(scan.voxels.T, blocks[::-1]) if flipped else _pooled(scan.voxels, blocks)
+    volume = volume.to(device)
     volume = volume.permute(2, 1, 0) if flipped else volume
     low, high = map(float, volume.aminmax())
     if low == high or high <= 0:
         raise Refusal("The scan is empty: it holds no positive values, or one value throughout.")
     grid = Grid(tuple(volume.shape), scan.voxel_to_ras @ affine(np.diag(blocks), (blocks - 1) / 2))
-    return WorkingCopy(*_towards_ras(volume / high, grid), unit=high)
+    return WorkingCopy(*_towards_ras(volume.div_(high), grid), unit=high)
+
+
+def _pooled(voxels: np.ndarray, blocks: np.ndarray) -> torch.Tensor:
+    """Means of whole blocks, with 0 for what is not a number. A few planes at a time, which stay in the cache."""
+    shape = np.array(voxels.shape) // blocks
+    pooled, planes = torch.empty(shape.tolist()), max(1, _VOXELS_AT_ONCE // (voxels[0].size * blocks[0]))
+    for first in range(0, len(pooled), planes):
+        part = pooled[first : first + planes]
+        slab = voxels[first * blocks[0] : (first + len(part)) * blocks[0]].astype(np.float32, copy=False)
+        sums = torch.nan_to_num(to_tensor(slab), 0.0, 0.0, 0.0)
+        for axis, size in enumerate(blocks.tolist()):
+            members = sums.unfold(axis, size, size).unbind(-1)
+            sums = sum(members[1:], members[0])
+        torch.div(sums, int(blocks.prod()), out=part)
+    return pooled
 
 
 def _check_field_of_view(grid: Grid) -> None:

@@ -24,11 +24,13 @@ def read_bids(table: Path, selection: Selection, labels: Labels) -> Cohort:
     root = selection.scans or table.parent
     entries, excluded, listed = [], [], set()
     for row in read_table(table, ["participantid"], _DESCRIPTIVE):
+        if not row.cells.keys() & {"participantid", "diagnosis"}:
+            continue
         subject = f"sub-{row.text('participantid').removeprefix('sub-')}"
         listed.add(subject)
         own = _entries_of(root / subject, row, labels)
         entries += own
-        if not own:
+        if not own and "diagnosis" in row.cells:
             excluded.append(Exclusion(subject, f"line {row.line}", "The participant has no PET."))
     excluded += [
         Exclusion(folder.name, folder.name, f"The subject is not in {table.name}.")

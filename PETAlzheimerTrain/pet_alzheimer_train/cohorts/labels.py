@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from pet_alzheimer.diagnoses import CLASSES, diagnosis_named
-from pet_alzheimer.tables import Row, squeezed
+from pet_alzheimer.tables import Row, folded, squeezed
 
 from .cohort import Cohort, Entry
 
@@ -38,7 +38,7 @@ class Labels:
             name = self.class_of(entry.diagnosis)
             return dataclasses.replace(entry, diagnosis=name) if name else f"{entry.diagnosis} is mapped to no class."
 
-        used = Counter(entry.diagnosis.upper() for entry in cohort.entries if entry.diagnosis)
+        used = Counter(folded(entry.diagnosis).strip(".").upper() for entry in cohort.entries if entry.diagnosis)
         shown = [
             f"{label} as {self.class_of(label) or 'excluded'} ({count})"
             for label, count in sorted(used.items())

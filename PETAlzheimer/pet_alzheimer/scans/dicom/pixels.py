@@ -1,15 +1,17 @@
 """A file's stored values, before any slope."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 import pydicom
 from pydicom import encaps, uid
+from pydicom.tag import BaseTag, Tag
 
 from ...errors import Refusal
+from .headers import number_in
 
 _PLAIN = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
+_LAYOUT = [Tag(name) for name in ("Rows", "Columns", "BitsAllocated", "BitsStored", "PixelRepresentation")]
 # pydicom has no decoder of its own for these.
 _CODECS = {
     **dict.fromkeys(uid.JPEGTransferSyntaxes, "jpeg8_decode"),
@@ -21,23 +23,33 @@ _CODECS = {
 def pixels_of(image: pydicom.FileDataset) -> Callable[[int], np.ndarray]:
     """Gives (rows, columns) for a frame's number. Nothing is read until then."""
     syntax = image.file_meta.TransferSyntaxUID
-    if syntax.is_compressed and syntax not in (*_CODECS, uid.RLELossless):
+    if syntax not in (*_PLAIN, *_CODECS, uid.RLELossless) and syntax.is_compressed:
         raise Refusal(f"The series is compressed as {syntax.name}, which is not read.")
 
-    @cache
-    def frames() -> np.ndarray | list[bytes]:
-        shape = (int(image.get("NumberOfFrames") or 1), image.Rows, image.Columns)
-        if syntax in _CODECS:
-            return _streams(image.PixelData, shape[0])
-        if syntax in _PLAIN and image.BitsAllocated == image.get("BitsStored") == 16:
-            return np.ndarray(shape, "<i2" if image.PixelRepresentation else "<u2", image.PixelData)
-        return image.pixel_array.reshape(shape)
+    frames: list[np.ndarray | bytes] = []
 
     def frame(number: int) -> np.ndarray:
-        stored = frames()[number]
+        if not frames:
+            frames.extend(_stored_frames(image))
+        stored = frames[number]
         return _decoded(stored, image) if isinstance(stored, bytes) else stored
 
     return frame
+
+
+def _stored_frames(image: pydicom.FileDataset) -> np.ndarray | list[bytes]:
+    syntax, count = image.file_meta.TransferSyntaxUID, int(number_in(image, "NumberOfFrames") or 1)
+    if syntax in _CODECS:
+        return _streams(image.PixelData, count)
+    rows, columns, allocated, used, is_signed = (_short(image, tag) for tag in _LAYOUT)
+    if syntax in _PLAIN and allocated == used == 16:
+        return np.ndarray((count, rows, columns), "<i2" if is_signed else "<u2", image.PixelData)
+    return image.pixel_array.reshape(count, image.Rows, image.Columns)
+
+
+def _short(image: pydicom.Dataset, tag: BaseTag) -> int:
+    value = getattr(image.get_item(tag), "value", 0)
+    return int.from_bytes(value, "little") if isinstance(value, bytes) else value
 
 
 def _streams(data: bytes, count: int) -> list[bytes]:

@@ -1,10 +1,8 @@
 """The slices of a series, alike whether each has a file of its own or all share one."""
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,12 +10,10 @@ import pydicom
 from pydicom.valuerep import TM
 
 from ...errors import Refusal
+from .headers import PHILIPS_FACTORS, damage_named, number_in, numbers_in, text_in
 from .pixels import pixels_of
 
 Series = list[pydicom.FileDataset]
-
-# Philips stores counts, and in these its factors to Bq/ml and to SUV.
-_PHILIPS_FACTORS = (0x70531009, 0x70531000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,32 +48,21 @@ def minutes_between(earlier: float, later: float) -> float:
     return (later - earlier + 360) % (24 * 60) - 360
 
 
-@contextlib.contextmanager
-def damage_named(file: Any) -> Iterator[None]:
-    """Without pydicom's own words, which can quote the header and so the patient."""
-    try:
-        yield
-    except (Refusal, MemoryError, PermissionError, ImportError):
-        raise
-    except Exception as error:
-        raise Refusal(f"The DICOM file {Path(file).name} is damaged or cut short ({type(error).__name__}).") from None
-
-
 def _classic(image: pydicom.FileDataset) -> Plane:
-    if int(image.get("NumberOfFrames") or 1) > 1:
+    if (number_in(image, "NumberOfFrames") or 1) > 1:
         raise Refusal("The file has several frames, and does not say where each lies.")
-    factors = (_numbers(image, tag) for tag in _PHILIPS_FACTORS if tag in image and image.get("Units") == "CNTS")
-    factor = next((each[0] for each in factors if each and each[0] > 0), 1)
+    factors = [number_in(image, tag) for tag in PHILIPS_FACTORS] if text_in(image, "Units") == "CNTS" else []
+    factor = next(filter(None, factors), 1)
     return Plane(
-        _numbers(image, "ImagePositionPatient"),
-        _numbers(image, "ImageOrientationPatient"),
-        _numbers(image, "PixelSpacing"),
-        factor * (_number(image, "RescaleSlope") or 1),
-        factor * (_number(image, "RescaleIntercept") or 0),
-        minute_of_day(image.get("AcquisitionTime") or image.get("SeriesTime")),
-        _in_minutes(_number(image, "ActualFrameDuration")),
-        _in_minutes(_number(image, "FrameReferenceTime")),
-        _number(image, "InstanceNumber") or 0,
+        numbers_in(image, "ImagePositionPatient"),
+        numbers_in(image, "ImageOrientationPatient"),
+        numbers_in(image, "PixelSpacing"),
+        factor * (number_in(image, "RescaleSlope") or 1),
+        factor * (number_in(image, "RescaleIntercept") or 0),
+        minute_of_day(text_in(image, "AcquisitionTime") or text_in(image, "SeriesTime")),
+        _in_minutes(number_in(image, "ActualFrameDuration")),
+        _in_minutes(number_in(image, "FrameReferenceTime")),
+        number_in(image, "InstanceNumber") or 0,
         partial(_read, image.filename, pixels_of(image), 0),
     )
 
@@ -97,11 +82,11 @@ def _enhanced(image: pydicom.FileDataset) -> list[Plane]:
         converted = group("UnassignedPerFrameConvertedAttributesSequence")
         planes.append(
             Plane(
-                _numbers(group("PlanePositionSequence"), "ImagePositionPatient"),
-                _numbers(group("PlaneOrientationSequence"), "ImageOrientationPatient"),
-                _numbers(group("PixelMeasuresSequence"), "PixelSpacing"),
-                _number(scaling, "RescaleSlope") or 1,
-                _number(scaling, "RescaleIntercept") or 0,
+                numbers_in(group("PlanePositionSequence"), "ImagePositionPatient"),
+                numbers_in(group("PlaneOrientationSequence"), "ImageOrientationPatient"),
+                numbers_in(group("PixelMeasuresSequence"), "PixelSpacing"),
+                number_in(scaling, "RescaleSlope") or 1,
+                number_in(scaling, "RescaleIntercept") or 0,
                 minute_of_day(
                     converted.get("AcquisitionTime"),
                     content.get("FrameAcquisitionDateTime") or image.get("AcquisitionDateTime"),
@@ -118,19 +103,6 @@ def _enhanced(image: pydicom.FileDataset) -> list[Plane]:
 def _read(file: Any, pixels: Callable[[int], np.ndarray], index: int) -> np.ndarray:
     with damage_named(file):
         return pixels(index)
-
-
-def _numbers(dataset: pydicom.Dataset, key: str | int) -> list[float]:
-    """Of an element that is decimal text. Straight from its bytes, which is ten times as quick as pydicom's way."""
-    element = dataset.get_item(key)
-    value = None if element is None else element.value
-    if isinstance(value, bytes):
-        return [float(part) for part in value.strip(b"\0 ").split(b"\\") if part]
-    return [] if value in (None, "") else np.ravel(value).astype(float).tolist()
-
-
-def _number(dataset: pydicom.Dataset, key: str) -> float | None:
-    return next(iter(_numbers(dataset, key)), None)
 
 
 def _in_minutes(milliseconds: float | None) -> float | None:

@@ -2,17 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pydicom
-from pydicom.uid import ImplicitVRLittleEndian
 
 from ...errors import Refusal
 from ..formats import files_of
 from ..scan import Frames
 from .acquisition import dicom_acquisition
-from .planes import Series, damage_named, planes_of
+from .headers import damage_named, read_headers, text_in, whole_header
+from .planes import Series, planes_of
 from .stacking import stacked
 
 MAX_FILES = 100_000
@@ -30,13 +29,13 @@ def open_dicom(path: Path) -> Frames:
     given = next(read_headers([path]), None)
     if given is None:
         raise Refusal("Expected DICOM, NIfTI, Analyze with its .hdr, NRRD, MetaImage, ECAT, or a zip of one of those.")
-    if given.get("Modality") != "PT":
+    if text_in(given, "Modality") != "PT":
         return open_series([given])
-    return open_series(_by_series(files_of(path))[0][given.SeriesInstanceUID])
+    return open_series(_by_series(files_of(path))[0][text_in(given, "SeriesInstanceUID")])
 
 
 def open_series(series: Series) -> Frames:
-    first = series[0]
+    first = whole_header(series[0])
     if first.get("Modality") != "PT":
         raise Refusal(f"The series is {first.get('Modality') or 'of no modality'}, not PET.")
     if not _is_volume(first):
@@ -47,19 +46,6 @@ def open_series(series: Series) -> Frames:
     return stacked(planes, dicom_acquisition(first, planes), first)
 
 
-def read_headers(files: Iterable[Path]) -> Iterator[pydicom.FileDataset]:
-    """Of those that are DICOM. Pixels are read when they are asked for."""
-    for path in files:
-        with path.open("rb") as file:
-            start = file.read(132)
-        # Old archives leave out the preamble, and begin with the first element of group 2 or 8.
-        if start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\10\0") and start[3:4] == b"\0"):
-            with damage_named(path):
-                image = pydicom.dcmread(path, defer_size=4096, force=True)
-                image.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
-            yield image
-
-
 def _by_series(files: list[Path]) -> tuple[dict[str, Series], set[str]]:
     """The PET, and the other modalities that are there."""
     if len(files) > MAX_FILES:
@@ -68,10 +54,13 @@ def _by_series(files: list[Path]) -> tuple[dict[str, Series], set[str]]:
     others = set()
     for image in read_headers(files):
         with damage_named(image.filename):
-            if (modality := image.get("Modality")) == "PT":
-                found[image.SeriesInstanceUID][image.SOPInstanceUID] = image  # A copied file counts once.
+            if (modality := text_in(image, "Modality")) == "PT":
+                # A copied file counts once.
+                found[text_in(image, "SeriesInstanceUID")][text_in(image, "SOPInstanceUID") or str(image.filename)] = (
+                    image
+                )
             elif modality:
-                others.add(str(modality))
+                others.add(modality)
     return {uid: list(images.values()) for uid, images in found.items()}, others
 
 
@@ -80,8 +69,8 @@ def _only_pet_series(files: list[Path]) -> Series:
     if not found:
         raise NoPet(f"The folder holds no DICOM PET series{', only ' * bool(others)}{', '.join(sorted(others))}.")
     candidates = list(found.values())
-    for is_wanted in (_is_volume, _is_corrected):
-        candidates = [series for series in candidates if is_wanted(series[0])] or candidates[:1]
+    for is_wanted in (_is_volume, _is_corrected) if len(candidates) > 1 else ():
+        candidates = [series for series in candidates if is_wanted(whole_header(series[0]))] or candidates[:1]
     if len(candidates) > 1:
         names = "; ".join(map(_named, candidates))
         raise Refusal(f"There are {len(candidates)} PET series: {names}. Give the folder, or one file, of just one.")
@@ -90,7 +79,8 @@ def _only_pet_series(files: list[Path]) -> Series:
 
 def _named(series: Series) -> str:
     file = Path(str(series[0].filename))
-    return f"{series[0].get('SeriesDescription', '?')} ({len(series)} files, such as {file.parent.name}/{file.name})"
+    description = whole_header(series[0]).get("SeriesDescription", "?")
+    return f"{description} ({len(series)} files, such as {file.parent.name}/{file.name})"
 
 
 def _is_volume(image: pydicom.Dataset) -> bool:

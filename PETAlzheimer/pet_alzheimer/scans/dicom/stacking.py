@@ -31,7 +31,9 @@ def stacked(planes: list[Plane], acquisition: Acquisition, header: pydicom.Datas
     def read(frame: int) -> np.ndarray:
         voxels = np.empty(shape[::-1], np.float32)
         for target, plane in zip(voxels, frames[frame], strict=True):
-            np.multiply(plane.stored(), np.float32(plane.slope * decay[plane]), out=target, casting="same_kind")
+            if (stored := plane.stored()).shape != target.shape:
+                raise Refusal("The slices of the series differ in size.")
+            np.multiply(stored, np.float32(plane.slope * decay[plane]), out=target, casting="same_kind")
             if plane.intercept:
                 target += plane.intercept * decay[plane]
         return voxels.T
