@@ -100,6 +100,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/pictures.py
   pet_alzheimer/report/record.py
   pet_alzheimer/report/wording.py
+  pet_alzheimer/result_files.py
   pet_alzheimer/results.py
   pet_alzheimer/sample.py
   pet_alzheimer/scans/__init__.py

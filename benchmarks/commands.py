@@ -1,57 +1,66 @@
-"""The cold command and the warm call beside DCCCcore, on the same scans and cores.
+"""The cold command, the warm call and a batch beside DCCCcore, on the same scans and cores.
 
 python benchmarks/commands.py DCCCCORE [SCAN TRACER]...
-
-DCCCCORE is the `dcccpy` executable, installed outside this project (`pip install dcccpy dcccpy-linux-runtime`).
 """
 
-import os
+import itertools
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
-from timing import median_seconds
+from timing import OURS, median_seconds, run_cold
 
 RUNS = 3
+BATCH, PEERS_BATCH = 100, 11
 
 
-def run_cold(command: list[str | Path]) -> tuple[float, float]:
-    """The median seconds and peak megabytes, its children's included."""
-    outcomes = []
-    for _ in range(RUNS):
-        started = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        if status:
-            raise RuntimeError(f"{command} failed")
-        outcomes.append((time.perf_counter() - started, usage.ru_maxrss / 1024))
-    seconds, megabytes = map(statistics.median, zip(*outcomes, strict=True))
-    return seconds, megabytes
+def simulated(tracer: str, count: int, folder: Path) -> list[Path]:
+    run_cold(*OURS, "simulate", "--tracer", tracer, "--subjects", count, "--seed", 99, "--out", folder)
+    return sorted(folder.glob("scans/*.nii.gz"))
 
 
-def main(peer: str, scans: list[tuple[str, str]], folder: Path) -> None:
-    ours = [sys.executable, "-m", "pet_alzheimer"]
-    for tracer in ("fdg", "florbetaben"):
-        simulate = ["simulate", "--tracer", tracer, "--subjects", "1", "--seed", "99", "--out", folder]
-        subprocess.run([*ours, *simulate], check=True, stdout=subprocess.DEVNULL)
-        scans.append((str(next(folder.glob(f"scans/*{tracer}.nii.gz"))), tracer))
-    cold = [
-        (
-            run_cold([peer, "centiloid", "--input", scan, "--output", folder / "peer.nii"]),
-            run_cold([*ours, "classify", scan, "--tracer", tracer, "--device", "cpu", "--out", folder / "ours"]),
-        )
-        for scan, tracer in scans
-    ]
-    # Only now: a child counts the memory of the process that started it.
-    from pet_alzheimer import classify
+def single_scans(peer: str, scans: list[tuple[Path, str]], folder: Path) -> list[tuple[float, ...]]:
+    """For each scan the peer's seconds and megabytes, then ours. Ours writes to a new folder, so skips nothing."""
+    outs, rows = (folder / f"out{number}" for number in itertools.count()), []
+    for scan, tracer in scans:
+        theirs = run_cold(peer, "centiloid", "--input", scan, "--output", folder / "peer.nii")
+        call = [*OURS, "classify", scan, "--tracer", tracer, "--device", "cpu", "--out"]
+        ours = [run_cold(*call, next(outs)) for _ in range(RUNS)]
+        rows.append((*theirs, *map(statistics.median, zip(*ours, strict=True))))
+    return rows
 
-    for (scan, tracer), ((peer_s, peer_mb), (cold_s, cold_mb)) in zip(scans, cold, strict=True):
+
+def batch(peer: str, scans: list[Path], first_alone_s: float, folder: Path) -> str:
+    """The peer gets only some of the scans, and is spared its first one and its start."""
+    for name in ("some", "theirs"):
+        (folder / name).mkdir()
+    for scan in scans[:PEERS_BATCH]:
+        (folder / "some" / scan.name).hardlink_to(scan)
+    peer_s, _ = run_cold(peer, "centiloid", "--batch", "--input", folder / "some", "--output", folder / "theirs")
+    if len(list(folder.glob("theirs/*.nii*"))) < PEERS_BATCH:
+        raise RuntimeError("DCCCcore did not finish its batch")
+    theirs = (peer_s - first_alone_s) / (PEERS_BATCH - 1)
+    ours = run_cold(*OURS, "classify", *scans, "--device", "cpu", "--out", folder / "batch")[0] / len(scans)
+    return f"a batch of {len(scans)}, per scan: DCCCcore {theirs:.1f} s; ours {ours:.3f} s ({theirs / ours:.0f}x)"
+
+
+def main(peer: str, given: list[tuple[Path, str]], folder: Path) -> None:
+    fdg, amyloid = simulated("fdg", 1, folder / "fdg"), simulated("florbetaben", BATCH, folder / "amyloid")
+    scans = [(amyloid[0], "florbetaben"), (fdg[0], "fdg"), *given]
+    for planes in (220, 600):
+        scans.append((folder / f"400x400x{planes}.nii.gz", "fdg"))
+        run_cold(sys.executable, Path(__file__).with_name("large_scan.py"), fdg[0], scans[-1][0], planes)
+    cold = single_scans(peer, scans, folder)
+    print(batch(peer, amyloid, cold[0][0], folder))
+
+    from pet_alzheimer import classify  # Only now, as every child would count its memory.
+
+    for (scan, tracer), (peer_s, peer_mb, cold_s, cold_mb) in zip(scans, cold, strict=True):
         warm_s = median_seconds(partial(lambda *call: classify(*call, device="cpu").heatmap, scan, tracer))
         print(
-            f"{Path(scan).name}: DCCCcore {peer_s:.1f} s, {peer_mb:.0f} MB; "
+            f"{scan.name}: DCCCcore {peer_s:.1f} s, {peer_mb:.0f} MB; "
             f"cold {cold_s:.2f} s ({peer_s / cold_s:.1f}x), {cold_mb:.0f} MB (1/{peer_mb / cold_mb:.1f}); "
             f"warm {warm_s:.2f} s ({peer_s / warm_s:.0f}x)"
         )
@@ -59,4 +68,4 @@ def main(peer: str, scans: list[tuple[str, str]], folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1], list(zip(sys.argv[2::2], sys.argv[3::2], strict=True)), Path(scratch))
+        main(sys.argv[1], list(zip(map(Path, sys.argv[2::2]), sys.argv[3::2], strict=True)), Path(scratch))

@@ -1,7 +1,7 @@
-"""The panel in a desktop Slicer: the time of a click, the longest pause, and memory over fifty scans. Linux only.
+"""The panel in a desktop Slicer on Linux: opening it, a click, the longest pause, and memory over fifty scans.
 
 pet-alzheimer simulate --tracer fdg --subjects 50 --seed 99 --out DIR
-Slicer --additional-module-paths PETAlzheimer --python-script benchmarks/panel.py -- DIR/scans/*.nii.gz
+Slicer --additional-module-paths PETAlzheimer --python-script benchmarks/panel.py -- DIR/scans
 """
 
 import os
@@ -22,6 +22,10 @@ def megabytes(process_id: int) -> int:
 
 
 def main(scans: list[str]) -> None:
+    started = time.perf_counter()
+    slicer.util.selectModule("PETAlzheimer")
+    slicer.app.processEvents()
+    print(f"opening the panel: {time.perf_counter() - started:.2f} s")
     user = Driver()
     user.rest(5)
     clicks, pauses, memory = [], [], []
@@ -42,7 +46,7 @@ def main(scans: list[str]) -> None:
 
 
 try:
-    main(sys.argv[1:])
+    main(sorted(map(str, Path(sys.argv[1]).glob("*.nii.gz"))))
 except BaseException:
     traceback.print_exc()
     sys.exit(1)

@@ -147,14 +147,13 @@ class _Folders:
         # Without case, as Windows and macOS compare names.
         self._taken = {*OVERVIEW_FILES, *(path.name.casefold() for path in present)}
         self._earlier = {record["scan_id"]: path.name for path in present if (record := read_record(path))}
-        self._numbers: dict[str, Iterator[int]] = {}
+        self._candidates: dict[str, Iterator[str]] = {}
 
     def name_for(self, scan: str) -> str:
         if name := self._earlier.get(scan_id(Path(scan))):
             return name
         stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", scan_stem(Path(scan)))[:_LONGEST_NAME].strip(". ") or "scan"
-        numbers = self._numbers.setdefault(stem.casefold(), itertools.count(1))
-        candidates = (stem if number == 1 else f"{stem}-{number}" for number in numbers)
+        candidates = self._candidates.setdefault(stem, _numbered(stem))
         name = next(each for each in candidates if each.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -28,6 +29,8 @@ def in_processes(
     if (processes := processes or processes_for(len(calls))) > 1:
         from joblib import Parallel, delayed
 
+        # joblib replaces a worker that has grown since its first call, as one does that began by skipping a scan.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         pool = Parallel(processes, return_as="generator")
         answers = pool(delayed(_while_parent_lives)(os.getpid(), function, *call) for call in calls)
     yield from progress_bar(title, len(calls), answers) if title else answers

@@ -1,5 +1,6 @@
 """How a map is drawn over the scan."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -22,6 +23,10 @@ class OverlaySettings:
     visible: bool = True
     outline: bool = True
     reading_scale: bool = True
+
+    def layer_among(self, names: Collection[str]) -> str:
+        """The chosen one, or else the first."""
+        return self.layer if self.layer and self.layer in names else next(iter(names), "")
 
 
 def style_layer(scene: Scene, app_logic: Any, layer: Node, scale: Scale, settings: OverlaySettings) -> None:

@@ -43,9 +43,7 @@ def show_result(
 
 
 def shown_layer(result: StoredResult, settings: OverlaySettings) -> str | None:
-    layers = result.layers
-    chosen = settings.layer if settings.layer in layers else next(iter(layers), None)
-    return chosen if settings.visible else None
+    return settings.layer_among(result.layers) or None if settings.visible else None
 
 
 def scale_for(result: StoredResult, anatomy: Node | None, settings: OverlaySettings) -> ReadingScale:

@@ -53,7 +53,7 @@ class OverlaySection:
         ui, settings = self._ui, self._room.overlay
         if not self._dossier:
             return
-        layer = settings.layer if settings.layer in self._layers else next(iter(self._layers), "")
+        layer = settings.layer_among(self._layers)
         set_choices(
             ui.layerBox, [title for title, _ in self._layers.values()], list(self._layers).index(layer) if layer else -1
         )

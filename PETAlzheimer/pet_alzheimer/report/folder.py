@@ -9,6 +9,7 @@ from ..errors import Refusal
 from ..files import drafts_of, write_text, written_whole
 from ..notices import MEASUREMENT_NOTICE, short_notice_for
 from ..quantify.suvr import reference_uptake
+from ..result_files import BESIDE_THE_RECORD, RECORD_FILE, THUMBNAIL
 from ..results import Result
 from ..scans.nifti import write_nifti
 from ..scans.scan import SIMULATED_MARK
@@ -18,13 +19,6 @@ from .dossier import Z_MAP, Dossier, Record, activation_name, heatmap_name
 from .figures import overview_pictures, strips_of
 from .pictures import thumbnail
 from .record import refusal_record, result_record
-
-RECORD_FILE = "result.json"
-THUMBNAIL = "thumbnail.jpg"
-_OWN_FILES = (
-    *("report.html", "report.dcm", THUMBNAIL),
-    *("heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz"),
-)
 
 
 def write_result(result: Result, folder: Path, about: Record | None = None) -> Record:
@@ -77,7 +71,7 @@ def scan_id(path: Path) -> str:
 
 
 def _own_files(folder: Path) -> list[Path]:
-    return [file for pattern in _OWN_FILES for file in folder.glob(pattern)]
+    return [file for pattern in BESIDE_THE_RECORD for file in folder.glob(pattern)]
 
 
 def _write_record(record: Record, folder: Path) -> Record:

@@ -9,8 +9,9 @@ from ..diagnoses import CLASSES, INDETERMINATE
 from ..errors import Refusal
 from ..files import drafts_of, write_table
 from ..notices import MEASUREMENT_NOTICE
+from ..result_files import THUMBNAIL
 from .dossier import Record
-from .folder import THUMBNAIL, read_record
+from .folder import read_record
 from .pages import write_page
 
 _TABLES = {

@@ -1,6 +1,5 @@
 """Slices and projections as pictures. The patient's right is on the left, and in a sagittal slice so is the face."""
 
-import base64
 import io
 from dataclasses import dataclass
 
@@ -32,10 +31,10 @@ class Picture:
         return image
 
     @property
-    def png_base64(self) -> str:
+    def png(self) -> bytes:
         png = io.BytesIO()
         self.image.save(png, "PNG", compress_level=1)
-        return base64.b64encode(png.getvalue()).decode()
+        return png.getvalue()
 
 
 class SliceDrawer:

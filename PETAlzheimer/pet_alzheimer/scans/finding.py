@@ -48,7 +48,8 @@ def find_scans(given: str) -> list[str]:
     is_bids = (folder / "dataset_description.json").exists()
     images: list[Path] = []
     studies = defaultdict(list)
-    for directory, files in walk(folder, skipped=("derivatives", "sourcedata") if is_bids else ()):
+    for directory, names in walk(folder, skipped=("derivatives", "sourcedata") if is_bids else ()):
+        files = [directory / name for name in names]
         images += [file for file in files if is_image_file(file) and _is_wanted(file, is_bids)]
         others = [
             file for file in files if not suffix_of(file) and file.suffix.lower() not in (".json", *TABLE_SUFFIXES)
@@ -96,6 +97,10 @@ def _pet_identifiers(files: list[Path], keyword: str) -> set[str]:
     from .dicom import read_headers
 
     try:
-        return {str(each.get(keyword)) for each in read_headers(files) if each.get("Modality") == "PT"}
+        return {
+            str(each.get(keyword))
+            for each in read_headers([*filter(Path.is_file, files)])
+            if each.get("Modality") == "PT"
+        }
     except Exception:  # A damaged folder counts as a scan, so that it is refused by name and the rest go on.
         return {str(files[0])}

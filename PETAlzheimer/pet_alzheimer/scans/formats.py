@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..result_files import without_results
+
 NIFTI_SUFFIXES = (".nii", ".nii.gz")
 PAIR_SUFFIXES = (".hdr", ".img", ".hdr.gz", ".img.gz")
 ITK_SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd")
@@ -13,7 +15,6 @@ ZIP_SUFFIX = ".zip"
 _SUFFIXES = (*NIFTI_SUFFIXES, *PAIR_SUFFIXES, *ITK_SUFFIXES, *ECAT_SUFFIXES, ZIP_SUFFIX)
 
 _HIDDEN = (".", "__MACOSX")
-_RESULTS = ("result.json", "report.", "thumbnail.", "heatmap.", "zmap.", "aligned.", "activation-")
 _DATA_FILE = re.compile(rb"^(?:data ?file:|ElementDataFile *=) *(.+?)\s*$", re.MULTILINE)
 
 
@@ -47,16 +48,22 @@ def text_header(path: Path) -> bytes:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    return [file for _, files in walk(folder) for file in files]
+    files = (directory / name for directory, names in walk(folder) for name in names)
+    return list(filter(Path.is_file, files))
 
 
-def walk(folder: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[Path, list[Path]]]:
-    """Each folder's files, without what a file manager leaves and without results, whose heatmaps are no scans."""
-    for directory, folders, names in os.walk(folder):
+def walk(folder: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[Path, list[str]]]:
+    """The names of each folder's files that could be part of a scan: no table, page, result or hidden file."""
+    seen = set()
+    for directory, folders, names in os.walk(folder, followlinks=True):
+        # Links may lead in a circle.
+        if (place := os.path.realpath(directory)) in seen:
+            folders.clear()
+            continue
+        seen.add(place)
         folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN) and name not in skipped)
-        unwanted = (*_HIDDEN, *(_RESULTS if "result.json" in names else ()))
-        files = (Path(directory, name) for name in sorted(names) if not name.startswith(unwanted))
-        yield Path(directory), [file for file in files if file.suffix not in (".csv", ".html") and file.is_file()]
+        wanted = (name for name in without_results(names) if not name.startswith(_HIDDEN))
+        yield Path(directory), sorted(name for name in wanted if not name.endswith((".csv", ".html")))
 
 
 def files_of(path: Path) -> list[Path]:

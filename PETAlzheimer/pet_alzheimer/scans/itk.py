@@ -1,6 +1,8 @@
 """NRRD and MetaImage files, and SimpleITK images."""
 
+import dataclasses
 import re
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,7 +12,7 @@ import SimpleITK
 
 from ..errors import Refusal
 from ..space.grid import affine
-from .formats import text_header
+from .formats import files_of, text_header
 from .scan import LPS_TO_RAS, Frames, check_shape
 
 
@@ -27,7 +29,22 @@ def open_with_itk(path: Path) -> Frames:
     if re.search(rb"^kinds:.*color", text_header(path), re.MULTILINE | re.IGNORECASE):
         raise Refusal("The file holds colours, not PET activity.")
     doubt = None if is_oriented else "The file names no anatomical space"
-    return _frames(reader, reader.GetNumberOfComponents(), reader.Execute, doubt)
+    frames = _frames(reader, reader.GetNumberOfComponents(), reader.Execute, doubt)
+    is_packed = re.search(rb"^(CompressedData *= *true|encoding: *gz)", text_header(path), re.MULTILINE | re.IGNORECASE)
+    return dataclasses.replace(frames, verify=lambda: _check_stream(path)) if is_packed else frames
+
+
+def _check_stream(path: Path) -> None:
+    """ITK goes on with whatever it could unpack."""
+    header = re.search(rb"\n\r?\n|ElementDataFile *= *LOCAL\s*?\n", text_header(path))
+    is_detached = path.suffix.lower() in (".nhdr", ".mhd")
+    with (files_of(path)[-1] if is_detached else path).open("rb") as file:
+        file.seek(header.end() if header and not is_detached else 0)
+        stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # zlib or gzip
+        while not stream.eof:
+            if not (packed := stream.unconsumed_tail or file.read(1 << 20)):
+                raise EOFError("its data ends too soon")
+            stream.decompress(packed, 1 << 24)
 
 
 def from_simpleitk(image: SimpleITK.Image) -> Frames:

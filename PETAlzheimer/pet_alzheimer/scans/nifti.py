@@ -1,7 +1,10 @@
 """NIfTI and Analyze, through nibabel, which keeps a sheared sform and tells when a file has no orientation."""
 
+import dataclasses
+import gzip
 import json
 import math
+import weakref
 from pathlib import Path
 
 import nibabel
@@ -9,15 +12,26 @@ import numpy as np
 
 from ..errors import Refusal
 from ..space.grid import Grid
-from .formats import sidecar_path
+from .formats import PAIR_SUFFIXES, sidecar_path, suffix_of
 from .scan import SIMULATED_MARK, Acquisition, Frames, check_shape
 
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 
 def open_nifti(path: Path) -> Frames:
-    # Kept open, or every frame of a compressed file would be unpacked from the file's start.
-    return from_nibabel(nibabel.load(path, mmap=False, keep_file_open=True), read_sidecar(path))
+    image = nibabel.load(path, mmap=False)
+    if not (holder := image.file_map["image"]).filename.lower().endswith(".gz"):
+        return from_nibabel(image, read_sidecar(path))
+    # One stream for all frames, which is then read to its end, where gzip checks its sum.
+    holder.fileobj = stream = gzip.GzipFile(holder.filename)
+    frames = from_nibabel(type(image).from_file_map(image.file_map, mmap=False), read_sidecar(path))
+    weakref.finalize(frames.read, stream.close)
+    size = math.prod(image.shape) * image.get_data_dtype().itemsize
+    return dataclasses.replace(frames, verify=lambda: stream.seek(image.dataobj.offset + 2 * size))
+
+
+def is_analyze(path: Path) -> bool:
+    return suffix_of(path) in PAIR_SUFFIXES and not isinstance(nibabel.load(path), nibabel.Nifti1Pair)
 
 
 def from_nibabel(image: nibabel.AnalyzeImage, sidecar: dict) -> Frames:

@@ -81,9 +81,13 @@ def read_acquisition(files: list[Path]) -> Acquisition:
         raise Refusal(
             f"{frames.unoriented}, so left and right cannot be known. State its axes under Settings. {_OPEN_IT_HERE}"
         )
-    if frames.count > 1 or frames.acquisition.notes:
-        problem = "has several frames" if frames.count > 1 else "is not corrected for decay"
-        raise Refusal(f"The scan {problem}. {_OPEN_IT_HERE}")
+    for has_problem, problem in [
+        (frames.count > 1, "has several frames"),
+        (frames.acquisition.notes, "is not corrected for decay"),
+        (nifti.is_analyze(files[0]), "is Analyze, whose .mat Slicer does not read"),
+    ]:
+        if has_problem:
+            raise Refusal(f"The scan {problem}. {_OPEN_IT_HERE}")
     return frames.acquisition
 
 
@@ -119,11 +123,14 @@ def _in_memory(image: object) -> Frames:
 def _static(frames: Frames, options: Options) -> Scan:
     frames = _oriented(dataclasses.replace(frames, acquisition=_stated(frames.acquisition, options)), options.axes)
     if frames.count == 1:
-        return Scan(frames.read(0), frames.voxel_to_ras, frames.acquisition)
-    from .dynamic import late_mean
+        scan = Scan(frames.read(0), frames.voxel_to_ras, frames.acquisition)
+    else:
+        from .dynamic import late_mean
 
-    # With no tracer stated, anything but FDG is refused later.
-    return late_mean(frames, find_tracer(options.tracer or frames.acquisition.tracer or "") or FDG)
+        # With no tracer stated, anything but FDG is refused later.
+        scan = late_mean(frames, find_tracer(options.tracer or frames.acquisition.tracer or "") or FDG)
+    frames.verify()
+    return scan
 
 
 def _oriented(frames: Frames, axes: str | None) -> Frames:

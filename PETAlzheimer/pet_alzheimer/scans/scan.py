@@ -61,6 +61,7 @@ class Frames:
     unoriented: str | None = None  # why `voxel_to_ras` gives no more than the size of a voxel
     starts_min: np.ndarray | None = None  # from the start of the first
     durations_min: np.ndarray | None = None
+    verify: Callable[[], object] = lambda: None  # after reading: the checksum that the library passes over
 
 
 def check_shape(shape: Shape) -> None:

@@ -1,5 +1,6 @@
 """The form of a scan that alignment and measurement work on, whatever way it was stored."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,8 @@ def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
     low, high = map(float, volume.aminmax())
     if low == high or high <= 0:
         raise Refusal("The scan is empty: it holds no positive values, or one value throughout.")
+    if not -1000 * high < low < high < math.inf:
+        raise Refusal(f"The scan is damaged: its values run from {low:.3g} to {high:.3g}.")
     grid = Grid(tuple(volume.shape), scan.voxel_to_ras @ affine(np.diag(blocks), (blocks - 1) / 2))
     return WorkingCopy(*_towards_ras(volume.div_(high), grid), unit=high)
 

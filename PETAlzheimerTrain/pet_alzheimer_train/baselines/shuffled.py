@@ -4,9 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pet_alzheimer.errors import Refusal
+
 from ..splits import Split
 
 SHUFFLES = 20
+# At a shuffle that leaves every class in every fold's training.
+_MOST_TRIES = 10_000
 
 
 def shuffled_labels(subjects: Sequence[str], labels: np.ndarray, folds: list[Split], seed: list[int]) -> np.ndarray:
@@ -14,8 +18,8 @@ def shuffled_labels(subjects: Sequence[str], labels: np.ndarray, folds: list[Spl
     used = np.flatnonzero(labels >= 0)
     _, firsts, person = np.unique(np.array(subjects)[used], return_index=True, return_inverse=True)
     random, shuffled, pool = np.random.default_rng(seed), labels.copy(), labels[used[firsts]]
-    while True:
+    for _ in range(_MOST_TRIES):
         shuffled[used] = random.permutation(pool)[person]
-        # The true labels pass this, so some shuffle does.
         if all(set(shuffled[fold.training]) == set(pool) for fold in folds):
             return shuffled
+    raise Refusal("The split leaves too few subjects to train on.")

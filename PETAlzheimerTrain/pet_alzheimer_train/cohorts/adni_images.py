@@ -1,14 +1,13 @@
 """The images of an ADNI download: where each lies, and what its description says."""
 
 import contextlib
-import os
 import re
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from pet_alzheimer.errors import Refusal
-from pet_alzheimer.scans.formats import is_image_file
+from pet_alzheimer.scans.formats import is_image_file, walk
 from pet_alzheimer.tables import squeezed
 from pet_alzheimer.tracers import FDG, find_tracer
 
@@ -54,10 +53,8 @@ def tracer_of(description: str) -> str | None:
 def find_downloads(root: Path) -> dict[int, Download]:
     """By image ID: from a folder named I<id>, or from file names that end in _I<id>."""
     found: dict[int, Download] = {}
-    for directory, folders, files in os.walk(root, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        folder, names = Path(directory), sorted(name for name in files if not name.startswith("."))
-        images = [name for name in names if is_image_file(Path(name))]
+    for folder, names in walk(root):
+        images = [name for name in names if not name.endswith(".dcm") and is_image_file(folder / name)]
         if (own := re.fullmatch(r"I(\d+)", folder.name)) and names:
             paths = {int(own[1]): folder / images[0] if len(images) == 1 else folder}
         else:

@@ -46,3 +46,11 @@ def test_bids_yields_its_pet_and_a_pair_its_header(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert find_scans(str(tmp_path)) == [str(tmp_path / "sub-1/pet/sub-1_pet.nii.gz"), str(tmp_path / "x.hdr")]
+
+
+def test_linked_folders_are_followed_and_a_circle_of_them_ends(small, tmp_path):
+    (tmp_path / "batch").mkdir()
+    for name in "ab":
+        (tmp_path / "batch" / name).symlink_to(write_series(small, tmp_path / name))
+    (tmp_path / "a/back").symlink_to(tmp_path / "batch")
+    assert find_scans(str(tmp_path / "batch")) == [str(tmp_path / "batch" / name) for name in "ab"]

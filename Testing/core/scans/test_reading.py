@@ -12,7 +12,7 @@ from scipy.io import savemat
 from pet_alzheimer import Refusal, classify
 from pet_alzheimer.options import Options
 from pet_alzheimer.scans import archive
-from pet_alzheimer.scans.reading import read_scan
+from pet_alzheimer.scans.reading import read_acquisition, read_scan
 from pet_alzheimer.scans.scan import Scan
 from pet_alzheimer.space.atlas import load_atlas
 from pet_alzheimer.space.grid import affine, rotation, transform
@@ -69,6 +69,24 @@ def test_a_header_that_contradicts_itself_or_leaves_the_flip_open_is_refused(sma
     for path in (tmp_path / "a.nii", pair):
         with pytest.raises(Refusal, match="left and right cannot be known"):
             read_scan(path)
+
+
+@pytest.mark.parametrize("form", ["Analyze with .mat", "bare NIfTI"])
+def test_a_file_that_slicer_may_have_mirrored_is_sent_to_the_open_button(small, tmp_path, form):
+    with pytest.raises(Refusal, match="Open button"):
+        read_acquisition([written(form, small, tmp_path / "a")])
+
+
+@pytest.mark.parametrize("name", ["a.nii.gz", "a.img.gz", "a.nrrd", "a.nhdr", "a.mha", "a.mhd"])
+def test_one_changed_byte_in_a_compressed_file_is_noticed(fdg, tmp_path, name):
+    SimpleITK.WriteImage(SimpleITK.ReadImage(save(fdg.scan, tmp_path / "source.nii")), str(tmp_path / name), True)
+    assert_same(read_scan(tmp_path / name), fdg.scan)
+    data = max(tmp_path.glob("a.*"), key=lambda file: file.stat().st_size)
+    content = bytearray(data.read_bytes())
+    for place in range(len(content) // 2, len(content), len(content) // 20):
+        data.write_bytes(content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :])
+        with pytest.raises(Refusal, match="damaged"):
+            read_scan(tmp_path / name)
 
 
 def test_stated_axes_do_not_overrule_a_header(small, tmp_path):

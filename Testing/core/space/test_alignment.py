@@ -86,6 +86,10 @@ def test_a_cut_off_vertex_is_not_taken_for_disease(fdg):
             lambda subject: with_voxels(subject.scan, np.random.default_rng(0).random(subject.scan.voxels.shape)),
             "No whole brain",
         ),
+        (
+            lambda subject: with_voxels(subject.scan, np.where(subject.scan.voxels, subject.scan.voxels, -1e30)),
+            "damaged",
+        ),
         (lambda subject: Scan(subject.scan.voxels, np.diag([0.2, 0.2, 0.2, 1])), "voxel size"),
         (
             lambda subject: Scan(ndimage.grey_dilation(subject.scan.voxels, 1), np.diag([4, 4, 4, 1])),

@@ -1,0 +1,16 @@
+"""The names of the files in one scan's result."""
+
+from fnmatch import fnmatchcase
+
+RECORD_FILE = "result.json"
+THUMBNAIL = "thumbnail.jpg"
+BESIDE_THE_RECORD = (
+    *("report.html", "report.dcm", THUMBNAIL),
+    *("heatmap.nii.gz", "zmap.nii.gz", "aligned.nii.gz", "activation-*.nii.gz"),
+)
+
+
+def without_results(names: list[str]) -> list[str]:
+    """Of the files in one folder."""
+    patterns = (RECORD_FILE, *BESIDE_THE_RECORD) if RECORD_FILE in names else ()
+    return [name for name in names if not any(fnmatchcase(name, pattern) for pattern in patterns)]
