@@ -135,6 +135,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/space/alignment.py
   pet_alzheimer/space/atlas.py
   pet_alzheimer/space/fit_checks.py
+  pet_alzheimer/space/gauss_newton.py
   pet_alzheimer/space/grid.py
   pet_alzheimer/space/masks.py
   pet_alzheimer/space/modality_check.py

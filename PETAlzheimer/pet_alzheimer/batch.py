@@ -60,8 +60,8 @@ def run_batch(
     out.mkdir(parents=True, exist_ok=True)
     check_overview_is_ours(out)
     processes = processes_for(len(requests)) if side_by_side and on_cpu else 1
-    threads = 1 if cluster or processes > 1 else None
-    settings = _Settings(options, classifies, _digest(options, classifies), threads, out.absolute(), Path.cwd())
+    threads, here = (1, Path.cwd()) if cluster or processes > 1 else (None, Path())
+    settings = _Settings(options, classifies, _digest(options, classifies), threads, here / out, here)
     folders, done = _Folders(out), []
     calls = [(request, folders.name_for(request.scan), settings) for request in requests]
     # A run that is killed must leave no table that its results have overtaken.

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 CORE = Path(__file__).parent
+_MOST_BYTES_READ = 2**30
 
 
 def digest_of(*values: object) -> str:
@@ -14,8 +15,11 @@ def digest_of(*values: object) -> str:
 
 
 def content_digest(files: Iterable[Path]) -> str:
-    """Of what the files hold, whatever their names and order."""
-    digests = []
+    """Of what the files hold, whatever their names and order. Past a size that few scans reach, of their sizes and
+    times, so that one which is too large is refused at once."""
+    files, digests = list(files), []
+    if sum(path.stat().st_size for path in files) > _MOST_BYTES_READ:
+        return digest_of(sorted((str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files))
     for path in files:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())

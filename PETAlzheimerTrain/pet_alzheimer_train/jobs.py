@@ -35,6 +35,8 @@ NETWORK = "network"
 SHUFFLED_NETWORK = "shuffled-network"
 UNCHANGED = "starting model, unchanged"
 
+# Roughly, of a job's time.
+_HEATMAP_SHARE = 0.4
 _HERE = Path(__file__).parent
 _CODE = (CORE / "networks", CORE / "explain", _HERE / "fitting", _HERE / "baselines", Path(__file__))
 # torch has one random generator for all of a Dask worker's threads.
@@ -93,7 +95,10 @@ def run_job(job: Job, on_progress: Callable[[float], object] = lambda share: Non
     job.folder.mkdir(parents=True, exist_ok=True)
     device = choose_device(job.device)
     job = dataclasses.replace(job, settings=dataclasses.replace(job.settings, device=device))
-    trainer = Trainer(job.settings.seed, device.type == "cuda", job.folder, on_progress)
+    fitting_share = 1 - _HEATMAP_SHARE * job.heatmaps
+    trainer = Trainer(
+        job.settings.seed, device.type == "cuda", job.folder, lambda done: on_progress(done * fitting_share)
+    )
     try:
         scores, fit = fit_and_test(job, trainer)
     except RuntimeError as error:
@@ -104,7 +109,7 @@ def run_job(job: Job, on_progress: Callable[[float], object] = lambda share: Non
         return
     if fit and job.heatmaps:
         with written_whole(job.folder / "heatmaps.npy") as draft:
-            np.save(draft, summed_heatmaps(job, fit))
+            np.save(draft, summed_heatmaps(job, fit, on_progress))
     if fit and job.keeps_weights:
         with written_whole(job.folder / "weights") as draft:
             draft.write_bytes(safetensors.torch.save(weights_of(fit.network)))
@@ -129,13 +134,14 @@ def fit_and_test(job: Job, trainer: Trainer) -> tuple[dict[str, list], Fit | Non
     return scores, fit
 
 
-def summed_heatmaps(job: Job, fit: Fit) -> np.ndarray:
+def summed_heatmaps(job: Job, fit: Fit, on_progress: Callable[[float], object] = lambda share: None) -> np.ndarray:
     network = fit.network
     brain = to_array(brain_mask(network.design.grid, CPU))
     sums = np.zeros((len(job.classes), *brain.shape), np.float32)
     with on_threads(job.threads), exact_arithmetic():
         for place, label in enumerate(job.test.classes):
             sums[label] += to_array(occlusion_maps(network, job.test.volume(place).to(network.control_mean), brain)[-1])
+            on_progress(_HEATMAP_SHARE / len(job.test))
     return sums
 
 

@@ -124,7 +124,7 @@ def test_a_fit_that_takes_scalp_for_cortex_is_refused_although_it_scores_well(ch
     patient = working_copy(read_scan(check_data / "amyloid/florbetapir_patient.nii.gz"), CPU)
     right = alignment.align(patient)
     swollen = right.template_to_scan @ affine(1.2 * np.eye(3), -0.2 * np.array(BRAIN_CENTRE_MM))
-    free = alignment._Level(6, 6, margin_mm=14, stiffness=0.05, brightness_weight=0, by_lobe=True, steps=20)
+    free = alignment.Level(6, 6, margin_mm=14, stiffness=0.05, brightness_weight=0, by_lobe=True, steps=20)
     for level in ("_SEARCH", "_MIDDLE", "_BY_INTERIOR", "_BY_SURFACE"):
         monkeypatch.setattr(alignment, level, free)
     monkeypatch.setattr(alignment, "SCALE_RANGE", (0, 9))

@@ -79,11 +79,8 @@ def _add_study(
 
 
 def _add_learning(parser: argparse.ArgumentParser) -> None:
-    add = (
-        parser.add_argument_group("splits, by subject", "default: the table's own, else 10 folds")
-        .add_mutually_exclusive_group()
-        .add_argument
-    )
+    splits = parser.add_argument_group("splits, by subject", "default: the table's own, else 10 folds")
+    add = splits.add_mutually_exclusive_group().add_argument
     add("--folds", type=within(int, (1, 100)), metavar="K", help="1 is --split 70/10/20")
     add("--split", type=_percentages, metavar="70/10/20", help="train, validate and test once")
     add("--test-site", dest="test_sites", action="append", default=[], metavar="SITE", help="may be repeated")

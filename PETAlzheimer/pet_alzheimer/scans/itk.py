@@ -36,7 +36,8 @@ def open_with_itk(path: Path) -> Frames:
 
 def _check_stream(path: Path) -> None:
     """ITK goes on with whatever it could unpack."""
-    header = re.search(rb"\n\r?\n|ElementDataFile *= *LOCAL\s*?\n", text_header(path))
+    last_line = rb"\n\r?\n" if path.suffix.lower() == ".nrrd" else rb"ElementDataFile *=.*\n"
+    header = re.search(last_line, text_header(path))
     is_detached = path.suffix.lower() in (".nhdr", ".mhd")
     with (files_of(path)[-1] if is_detached else path).open("rb") as file:
         file.seek(header.end() if header and not is_detached else 0)

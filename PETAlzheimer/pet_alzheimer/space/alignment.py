@@ -1,7 +1,7 @@
 """Affine alignment to MNI from the PET alone.
 
-Gauss-Newton moves the template until the scan is best explained as a mix of tissue maps. The mix is solved anew at
-every step, so no PET template is needed and any tracer fits.
+The template is moved until the scan is best explained as a mix of tissue maps, so no PET template is needed and any
+tracer fits.
 """
 
 from dataclasses import dataclass, replace
@@ -9,16 +9,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from ..tensors import to_array, to_tensor
-from .atlas import BRAIN_CENTRE_MM, MNI_GRID, USUAL_SCALE
+from ..tensors import to_tensor
+from .atlas import BRAIN_CENTRE_MM, MNI_GRID
+from .gauss_newton import Image, Level, fit, is_expected, model_for, with_gradient
 from .grid import Grid, affine, rotation, transform
 from .masks import Mask, atlas_mask, deep_white_matter
-from .sampling import ras_to_unit, sample, thinned
+from .sampling import sample, thinned
 from .starts import blobs, poses_at, top_of_the_bright
-from .tissue_model import TissueModel, tissue_model
 from .working_copy import WorkingCopy
 
-_SCANNER_FWHM_MM = 6.0
 SCALE_RANGE = (0.68, 1.16)
 # No head that lies the wrong way round, and no other organ of a brain's size, has been seen to fit this well.
 _SURELY_RIGHT = 0.78
@@ -28,24 +27,12 @@ _CENTRED_TO_TEMPLATE = affine(np.eye(3), np.array(BRAIN_CENTRE_MM))
 _HEAD_BOX = Grid.centred((2, 2, 2), np.array([220, 250, 230]), BRAIN_CENTRE_MM)
 
 
-@dataclass(frozen=True)
-class _Level:
-    spacing_mm: float
-    blur_mm: float
-    margin_mm: float  # how far outside the brain the scan is scored
-    stiffness: float  # the cost of straying from the usual size and shape
-    brightness_weight: float  # how much of the squared mean is counted with the variance
-    by_lobe: bool
-    steps: int
-    spares_defects: bool = False  # whether places with under half the expected uptake are left out
-
-
 # The edge between a hot scalp and the air has variance to offer, so a free fit swells until it takes scalp for
 # cortex. Until the brain is found, the size is held and brightness counts.
-_SEARCH = _Level(10, 12, margin_mm=12, stiffness=100, brightness_weight=0.1, by_lobe=False, steps=10)
-_MIDDLE = _Level(7, 8, margin_mm=10, stiffness=1, brightness_weight=0.1, by_lobe=True, steps=8)
+_SEARCH = Level(10, 12, margin_mm=12, stiffness=100, brightness_weight=0.1, by_lobe=False, steps=10)
+_MIDDLE = Level(7, 8, margin_mm=10, stiffness=1, brightness_weight=0.1, by_lobe=True, steps=8)
 # The last level goes by the white matter and hardly sees the scalp; or, where grey is brighter, by the cortex's edge.
-_BY_INTERIOR = _Level(4, 3, margin_mm=3.5, stiffness=0.01, brightness_weight=0, by_lobe=True, steps=15)
+_BY_INTERIOR = Level(4, 3, margin_mm=3.5, stiffness=0.01, brightness_weight=0, by_lobe=True, steps=15)
 _BY_SURFACE = replace(_BY_INTERIOR, margin_mm=16, brightness_weight=0.1)
 _SPARING_DEFECTS = tuple(replace(level, spares_defects=True) for level in (_SEARCH, _MIDDLE, _BY_INTERIOR))
 _BEST_WITH_A_DEFECT = 0.75
@@ -77,23 +64,19 @@ class Alignment:
         return self.explained >= _SURELY_RIGHT and self.has_a_brains_size
 
 
-@dataclass(frozen=True, eq=False)
-class _Image:
-    channels: torch.Tensor  # (4, i, j, k): the value, then its gradient along the unit coordinates
-    ras_to_unit: np.ndarray
-
-
 def align(scan: WorkingCopy, start: np.ndarray | None = None) -> Alignment:
     """`start` is a `template_to_scan` to set out from, in place of the search for the head."""
     coarse, grid = thinned(scan.volume, scan.grid, _SEARCH.blur_mm)
-    image = _with_gradient(coarse, grid)
+    image = with_gradient(coarse, grid)
     if start is not None:
         return _around_defect(scan, _refined(scan, _best_from(image, (start @ _CENTRED_TO_TEMPLATE)[None])[0]))
     found = _refined(scan, _best_from(image, poses_at(top_of_the_bright(coarse, grid), grid))[0])
     if found.is_likely or not is_larger_than_a_head(grid):
         return _around_defect(scan, found)
     # A liver or a bladder can outshine the brain, and raised arms stand above it.
-    rivals = sorted((_best_from(image, poses_at(each, grid)) for each in blobs(coarse, grid)), key=lambda fit: -fit[1])
+    rivals = sorted(
+        (_best_from(image, poses_at(each, grid)) for each in blobs(coarse, grid)), key=lambda each: -each[1]
+    )
     for pose, _ in rivals[:_RIVALS]:
         found = max(found, _refined(scan, pose), key=lambda each: (each.has_a_brains_size, each.explained))
         if found.is_likely:
@@ -111,27 +94,27 @@ def gain_if_turned_over(scan: WorkingCopy, alignment: Alignment) -> float:
     volume, grid = thinned(*_around_head(scan, alignment.template_to_scan), _SEARCH.blur_mm)
     upright = np.concatenate([pose[None], poses_at(pose[:3, 3], grid)])
     turned = [upright[1:] @ affine(rotation(*half_turn)) for half_turn in 180 * np.eye(3)]
-    _, explained = _fit(_with_gradient(volume, grid), np.concatenate([upright[:1], *turned]), _SEARCH)
+    _, explained = fit(with_gradient(volume, grid), np.concatenate([upright[:1], *turned]), _SEARCH)
     return float(explained[1:].max() - explained[0])
 
 
-def _best_from(image: _Image, starts: np.ndarray) -> tuple[np.ndarray, float]:
-    poses, explained = _fit(image, starts, _SEARCH)
+def _best_from(image: Image, starts: np.ndarray) -> tuple[np.ndarray, float]:
+    poses, explained = fit(image, starts, _SEARCH)
     return poses[explained.argmax()], explained.max()
 
 
 def _refined(scan: WorkingCopy, pose: np.ndarray) -> Alignment:
     to_centred = np.linalg.inv(_CENTRED_TO_TEMPLATE)
     head = _around_head(scan, pose @ to_centred)
-    best, _ = _fit(_with_gradient(*thinned(*head, _MIDDLE.blur_mm)), pose[None], _MIDDLE)
+    best, _ = fit(with_gradient(*thinned(*head, _MIDDLE.blur_mm)), pose[None], _MIDDLE)
     roughly = best[0] @ to_centred
-    fine = _with_gradient(*thinned(*_around_head(scan, roughly), _BY_INTERIOR.blur_mm))
+    fine = with_gradient(*thinned(*_around_head(scan, roughly), _BY_INTERIOR.blur_mm))
     if _is_grey_brighter_than_white(fine, roughly):
-        best, _ = _fit(fine, best, _BY_SURFACE)
+        best, _ = fit(fine, best, _BY_SURFACE)
         # Every scan's share is measured in the same way.
-        _, explained = _fit(fine, best, replace(_BY_INTERIOR, steps=1))
+        _, explained = fit(fine, best, replace(_BY_INTERIOR, steps=1))
     else:
-        best, explained = _fit(fine, best, _BY_INTERIOR)
+        best, explained = fit(fine, best, _BY_INTERIOR)
     return Alignment(best[0] @ to_centred, float(explained[0]))
 
 
@@ -144,20 +127,20 @@ def _around_defect(scan: WorkingCopy, found: Alignment) -> Alignment:
     # The template has shied away from the defect, by up to a quarter of its width.
     poses = np.concatenate([poses_at(transform(pose, np.array([x_mm, 0, 0])), scan.grid) for x_mm in (-20, 0, 20)])
     for level in _SPARING_DEFECTS:
-        image = _with_gradient(*thinned(*head, level.blur_mm))
-        poses, explained = _fit(image, poses, level)
+        image = with_gradient(*thinned(*head, level.blur_mm))
+        poses, explained = fit(image, poses, level)
         poses, explained = poses[[explained.argmax()]], explained[[explained.argmax()]]
-    model = _model_for(level, image)
+    model = model_for(level, image)
     values = sample(
         image.channels[:1], model.points @ to_tensor((image.ras_to_unit @ poses)[0, :3].T, model.points.device)
     )
-    spared_x_mm = model.points[~_is_expected(values, model.maps)[0], 0]
+    spared_x_mm = model.points[~is_expected(values, model.maps)[0], 0]
     is_one_sided = len(spared_x_mm) > _LEAST_DEFECT * len(model.points) and abs(spared_x_mm.sign().mean()) > 0.7
     without = Alignment(poses[0] @ np.linalg.inv(_CENTRED_TO_TEMPLATE), float(explained[0]), has_defect=True)
     return without if is_one_sided and without.has_a_brains_size and without.explained > found.explained else found
 
 
-def _is_grey_brighter_than_white(image: _Image, template_to_scan: np.ndarray) -> bool:
+def _is_grey_brighter_than_white(image: Image, template_to_scan: np.ndarray) -> bool:
     def mean(mask: Mask) -> float:
         points = transform(image.ras_to_unit @ template_to_scan, MNI_GRID.position_mm(mask.indices[::50]))
         return float(sample(image.channels[:1], to_tensor(points, image.channels.device), "border").mean())
@@ -170,78 +153,3 @@ def _around_head(scan: WorkingCopy, template_to_scan: np.ndarray) -> tuple[torch
     box = scan.grid.box_around(_HEAD_BOX.moved(template_to_scan).corners_mm)
     head = scan.grid.cropped(box)
     return (scan.volume[box], head) if min(head.spacing_mm * head.shape) > 50 else (scan.volume, scan.grid)
-
-
-def _with_gradient(volume: torch.Tensor, grid: Grid) -> _Image:
-    slopes = torch.gradient(volume, spacing=[2 / count for count in grid.shape])
-    return _Image(torch.stack([volume, *reversed(slopes)]), ras_to_unit(grid))
-
-
-def _fit(image: _Image, poses: np.ndarray, level: _Level) -> tuple[np.ndarray, np.ndarray]:
-    """Improves all the poses at once, and says how much of the scan each explains."""
-    model = _model_for(level, image)
-    for _ in range(level.steps):
-        hessian, gradient, explained = _linearised(image, model, poses, level)
-        strain = (poses[:, :3, :3].transpose(0, 2, 1) @ poses[:, :3, :3] / USUAL_SCALE**2 - np.eye(3)) / 2
-        gradient += level.stiffness * np.pad(strain, [(0, 0), (0, 0), (0, 1)]).reshape(-1, 12)
-        hessian += level.stiffness * _SYMMETRIC_PART + 1e-9 * np.eye(12)
-        change = -np.linalg.solve(hessian, gradient[..., None]).reshape(-1, 3, 4)
-        movement_mm = np.linalg.norm(change * [40, 50, 40, 1], axis=(1, 2), keepdims=True)
-        change *= np.minimum(1, level.spacing_mm / (movement_mm + 1e-9))
-        poses = poses + poses[:, :, :3] @ change
-        if movement_mm.max() < 0.01 * level.spacing_mm:
-            break
-    return poses, explained
-
-
-def _linearised(
-    image: _Image, model: TissueModel, poses: np.ndarray, level: _Level
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The Gauss-Newton Hessian and gradient of the unexplained share, over the 12 entries of a change of pose."""
-    to_unit = to_tensor((image.ras_to_unit @ poses)[:, :3], model.points.device)
-    unit_points = model.points @ to_unit.mT
-    sampled = sample(image.channels, unit_points, "border").permute(1, 2, 0)
-    jacobian = ((sampled[..., 1:] @ to_unit[..., :3])[..., None] * model.points[:, None]).flatten(2)
-    in_view = unit_points.abs().amax(-1, keepdim=True) < 1
-    if level.spares_defects:
-        in_view &= _is_expected(sampled[..., 0], model.maps)[..., None]
-    columns = torch.cat([model.maps.expand(len(poses), -1, -1), sampled[..., :1], jacobian], -1) * in_view
-    products = to_array(columns.mT @ columns).astype(float)
-
-    count = model.maps.shape[1]
-    residual, centred = (_without_first(products, first)[:, -13:, -13:] for first in (count, 1))
-    centred += level.brightness_weight * (products[:, -13:, -13:] - centred)
-    variance = centred[:, :1, :1] + 1e-12
-    unexplained = (residual[:, :1, :1] + 1e-12) / variance
-    gradient = (residual - unexplained * centred)[:, :1, 1:] / variance
-    return residual[:, 1:, 1:] / variance, gradient[:, 0], 1 - unexplained.ravel()
-
-
-def _model_for(level: _Level, image: _Image) -> TissueModel:
-    fwhm_mm = float(np.hypot(_SCANNER_FWHM_MM, level.blur_mm))
-    return tissue_model(level.spacing_mm, fwhm_mm, level.margin_mm, level.by_lobe, image.channels.device)
-
-
-def _is_expected(values: torch.Tensor, maps: torch.Tensor) -> torch.Tensor:
-    """Of (poses, points). What falls far short is filled with the expectation, so that it stops dragging that down."""
-    filled, kept = values, torch.ones_like(values, dtype=torch.bool)
-    for _ in range(6):
-        expected = filled @ maps @ maps.T
-        kept = (values > 0.65 * expected) | (expected < 0.7 * expected.mean(-1, keepdim=True))
-        filled = torch.where(kept, values, expected)
-    return kept
-
-
-def _without_first(products: np.ndarray, count: int) -> np.ndarray:
-    """The inner products of the later columns, once the first `count` are regressed out of them."""
-    first, mixed = products[:, :count, :count], products[:, :count, count:]
-    return products[:, count:, count:] - mixed.transpose(0, 2, 1) @ np.linalg.solve(first + 1e-7 * np.eye(count), mixed)
-
-
-def _symmetric_part() -> np.ndarray:
-    """12 x 12: keeps the stretch and shear of a change of pose, and drops its turn and shift."""
-    linear = np.eye(12).reshape(12, 3, 4)[..., :3]
-    return np.pad((linear + linear.transpose(0, 2, 1)) / 2, [(0, 0), (0, 0), (0, 1)]).reshape(12, 12)
-
-
-_SYMMETRIC_PART = _symmetric_part()

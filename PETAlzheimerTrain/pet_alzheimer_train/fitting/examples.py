@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -41,6 +42,16 @@ class Examples:
         return to_tensor(np.load(self.files[place], mmap_mode="c"))
 
 
+class Draw(NamedTuple):
+    """A batch's examples, in the block that holds them."""
+
+    block: torch.Tensor
+    rows: torch.Tensor
+    numbers: torch.Tensor  # within each one's scan
+    labels: torch.Tensor
+    weights: torch.Tensor
+
+
 class Blocks:
     """One part of every scan, on the device, as many scans at a time as `BLOCK_BYTES` holds."""
 
@@ -53,17 +64,14 @@ class Blocks:
     def in_order(self) -> Iterator[torch.Tensor]:
         return (block for _, block in self._blocks(torch.arange(len(self._examples))))
 
-    def shuffled(
-        self, per_scan: int, size: int
-    ) -> Iterator[tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor]]:
-        """An epoch in which each scan is `per_scan` examples. For each batch: the block, each example's row in it and
-        number within its scan, and the labels and weights."""
+    def shuffled(self, per_scan: int, size: int) -> Iterator[Draw]:
+        """An epoch in which each scan is `per_scan` examples."""
         labels = self._examples.labels(self._device)
         weights = scan_weights(labels)
         for scans, block in self._blocks(torch.randperm(len(labels))):
             for batch in torch.randperm(len(scans) * per_scan).tensor_split(math.ceil(len(scans) * per_scan / size)):
                 rows = batch // per_scan
-                yield block, rows, batch % per_scan, labels[scans[rows]], weights[scans[rows]]
+                yield Draw(block, rows, batch % per_scan, labels[scans[rows]], weights[scans[rows]])
 
     def _blocks(self, order: torch.Tensor) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         if self._all is not None:

@@ -82,11 +82,15 @@ def test_one_changed_byte_in_a_compressed_file_is_noticed(fdg, tmp_path, name):
     SimpleITK.WriteImage(SimpleITK.ReadImage(save(fdg.scan, tmp_path / "source.nii")), str(tmp_path / name), True)
     assert_same(read_scan(tmp_path / name), fdg.scan)
     data = max(tmp_path.glob("a.*"), key=lambda file: file.stat().st_size)
-    content = bytearray(data.read_bytes())
+    content, reasons = data.read_bytes(), []
     for place in range(len(content) // 2, len(content), len(content) // 20):
         data.write_bytes(content[:place] + bytes([content[place] ^ 4]) + content[place + 1 :])
-        with pytest.raises(Refusal, match="damaged"):
-            read_scan(tmp_path / name)
+        try:
+            # A run of zeros can be coded in two ways that are one bit apart.
+            assert_same(read_scan(tmp_path / name), fdg.scan)
+        except Refusal as refusal:
+            reasons.append(str(refusal))
+    assert len(reasons) > 7 and all("damaged" in reason for reason in reasons)
 
 
 def test_stated_axes_do_not_overrule_a_header(small, tmp_path):
