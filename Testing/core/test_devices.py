@@ -1,5 +1,7 @@
 """Device handling, on torch's fake CUDA tensors, which object to any mixing of devices."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import torch
@@ -27,7 +29,9 @@ def listed_gpu(monkeypatch):
 @pytest.fixture
 def fake_device():
     """A CPU-only or an old torch cannot index a fake CUDA tensor. There, `meta` is the other device."""
-    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
+    # torch 2.2 cannot fake `meta` either, but its plain `meta` tensors object to mixing too.
+    faking = FakeTensorMode(allow_non_fake_inputs=True) if torch.__version__ >= "2.3" else contextlib.nullcontext()
+    with faking, torch.no_grad():
         yield "cuda" if torch.backends.cuda.is_built() and hasattr(torch._C, "_ensureCUDADeviceGuardSet") else "meta"
 
 
