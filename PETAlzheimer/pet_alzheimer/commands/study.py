@@ -93,7 +93,7 @@ def _dry_run(cohort: "Cohort", plan: "Plan", folder: Path) -> int:
     cost = estimate(cohort, plan)
     free = shutil.disk_usage(next(each for each in (folder, *folder.absolute().parents) if each.exists())).free
     say(f"Fits: {cost.fit_count}, for {cost.method}.")
-    say(f"Time: about {duration(cost.preparing_seconds)} to prepare, up to {duration(cost.fitting_seconds)} to fit.")
+    say(f"Time: about {duration(cost.preparing_seconds)} to prepare and {duration(cost.fitting_seconds)} to fit.")
     say(f"Disk: about {cost.disk_bytes / 1e6:,.0f} MB, of {free / 1e6:,.0f} MB free. Nothing was written.")
     return int(cost.disk_bytes > free)
 
