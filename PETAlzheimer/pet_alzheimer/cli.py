@@ -35,7 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def run() -> int:
-    """As a program of its own. Walking torch's million objects for garbage would take a fifth of a short command."""
+    """As a program of its own. Walking torch's million objects for garbage would slow a short command."""
     gc.set_threshold(200_000)
     try:
         return main()

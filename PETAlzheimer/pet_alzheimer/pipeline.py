@@ -44,7 +44,7 @@ class Pipeline:
 
     def __init__(self, options: Options, classifies: bool = True, falls_back_to_measuring: bool = False) -> None:
         """The fall-back is for a tracer that has no bundled model, which is otherwise refused."""
-        self.options, self.classifies, self._falls_back = options, classifies, falls_back_to_measuring
+        self.options, self._classifies, self._falls_back = options, classifies, falls_back_to_measuring
         self.device, self._device_note = choose_device(options.device), why_not_cuda(options.device)
         if options.model:
             load_model(Path(options.model), CPU)
@@ -74,7 +74,7 @@ class Pipeline:
         progress(0.4, "Measuring")
         measurements = measure(scan, options.reference, self._masks, self._calibration, self._normals)
         classification = None
-        if self.classifies and (model := self._model_for(scan.tracer)):
+        if self._classifies and (model := self._model_for(scan.tracer)):
             occlusion = options.occlusion if options.heatmap else None
             classification = classify_prepared(scan, model, occlusion, lambda: progress(0.6, "Classifying"))
         return Result(source_name(source), scan, measurements, classification, options, self._device_note)

@@ -11,7 +11,7 @@ import numpy as np
 from pet_alzheimer.space.aligned import AlignedScan
 from pet_alzheimer.space.atlas import MNI_GRID
 from pet_alzheimer.space.grid import Grid
-from pet_alzheimer.space.sampling import blur
+from pet_alzheimer.space.sampling import band_passed
 from pet_alzheimer.tensors import to_array, to_tensor
 
 BITS = 256
@@ -22,8 +22,7 @@ _SEMI_AXES_MM = (61, 79, 53)
 
 
 def fingerprint_of(scan: AlignedScan) -> np.ndarray:
-    fine, coarse = (to_array(blur(to_tensor(scan.uptake), MNI_GRID, fwhm_mm, _LATTICE)) for fwhm_mm in (6, 14))
-    detail = fine - coarse
+    detail = to_array(band_passed(to_tensor(scan.uptake), MNI_GRID, 6, 14, _LATTICE))
     return np.packbits((detail > detail[::-1]).take(_places()))
 
 

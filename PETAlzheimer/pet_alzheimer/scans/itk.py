@@ -21,23 +21,24 @@ def open_with_itk(path: Path) -> Frames:
     reader.SetFileName(str(path))
     reader.SetImageIO("NrrdImageIO" if (is_nrrd := path.suffix.lower() in (".nrrd", ".nhdr")) else "MetaImageIO")
     reader.ReadImageInformation()
+    text = text_header(path)
     if is_nrrd:
         space = reader.GetMetaData("NRRD_space") if reader.HasMetaDataKey("NRRD_space") else ""
         is_oriented = space.startswith(("left", "right"))
     else:
-        is_oriented = bool(re.search(rb"^(TransformMatrix|Rotation|Orientation) *=", text_header(path), re.MULTILINE))
-    if re.search(rb"^kinds:.*color", text_header(path), re.MULTILINE | re.IGNORECASE):
+        is_oriented = bool(re.search(rb"^(TransformMatrix|Rotation|Orientation) *=", text, re.MULTILINE))
+    if re.search(rb"^kinds:.*color", text, re.MULTILINE | re.IGNORECASE):
         raise Refusal("The file holds colours, not PET activity.")
     doubt = None if is_oriented else "The file names no anatomical space"
     frames = _frames(reader, reader.GetNumberOfComponents(), reader.Execute, doubt)
-    is_packed = re.search(rb"^(CompressedData *= *true|encoding: *gz)", text_header(path), re.MULTILINE | re.IGNORECASE)
-    return dataclasses.replace(frames, verify=lambda: _check_stream(path)) if is_packed else frames
+    is_packed = re.search(rb"^(CompressedData *= *true|encoding: *gz)", text, re.MULTILINE | re.IGNORECASE)
+    return dataclasses.replace(frames, verify=lambda: _check_stream(path, text)) if is_packed else frames
 
 
-def _check_stream(path: Path) -> None:
+def _check_stream(path: Path, text: bytes) -> None:
     """ITK goes on with whatever it could unpack."""
     last_line = rb"\n\r?\n" if path.suffix.lower() == ".nrrd" else rb"ElementDataFile *=.*\n"
-    header = re.search(last_line, text_header(path))
+    header = re.search(last_line, text)
     is_detached = path.suffix.lower() in (".nhdr", ".mhd")
     with (files_of(path)[-1] if is_detached else path).open("rb") as file:
         file.seek(header.end() if header and not is_detached else 0)

@@ -9,10 +9,10 @@ from ..tensors import to_array, to_tensor
 from .aligned import AlignedScan
 from .atlas import MNI_GRID, load_atlas
 from .masks import atlas_mask, brain_tissue, deep_white_matter
-from .sampling import blur
+from .sampling import band_passed, blur
 
 _FEWEST_VALUES = 16
-# Simulated brains give 0.3 and more, and phantoms and other organs under 0.05.
+# Simulated brains lie well above this, and nearly all phantoms and other organs well below.
 _LEAST_ANATOMY = 0.12
 _COARSE = MNI_GRID.with_shape((39, 46, 37))
 
@@ -59,8 +59,7 @@ def _interiors() -> list[tuple[np.ndarray, np.ndarray]]:
 
 
 def _detail(values: np.ndarray, fine_mm: float, coarse_mm: float) -> np.ndarray:
-    fine, coarse = (blur(to_tensor(values), MNI_GRID, fwhm_mm, _COARSE) for fwhm_mm in (fine_mm, coarse_mm))
-    return to_array(fine - coarse)
+    return to_array(band_passed(to_tensor(values), MNI_GRID, fine_mm, coarse_mm, _COARSE))
 
 
 def _has_sharp_cortex_and_flat_white_matter(scan: AlignedScan, white: float) -> bool:

@@ -11,7 +11,7 @@ from ..scans.scan import Scan
 from ..tensors import CPU, to_array, to_tensor
 from .grid import Grid, affine, rotation, transform
 from .sampling import ras_to_unit, resample, sample, thinned
-from .working_copy import working_copy
+from .working_copy import WorkingCopy, finite, working_copy
 
 _BLURS_MM = (20, 8)
 _MOST_POINTS = 40_000
@@ -31,18 +31,20 @@ class Mean:
 def mean_without_motion(frames: Iterator[Scan], weights: np.ndarray) -> Mean:
     """One frame is in memory at a time. What a frame had out of view counts for nothing."""
     first = next(frames)
-    levels, grid = [_Level(first, blur_mm) for blur_mm in _BLURS_MM], first.grid
-    total = _finite(first) * float(weights[0])
+    copy = _working_copy(first)
+    levels, grid = [_Level(copy, blur_mm) for blur_mm in _BLURS_MM], first.grid
+    total = finite(first.voxels) * float(weights[0])
     seen = torch.full_like(total, float(weights[0]))
     pose, movements, activities = np.eye(4), [0.0], [1.0]
     for frame, weight in zip(frames, weights[1:].tolist(), strict=True):
+        copy = _working_copy(frame)
         for level in levels:
-            pose, activity, likeness = level.fit(frame, pose)
+            pose, activity, likeness = level.fit(copy, pose)
         if not likeness > _LEAST_LIKENESS:
             raise Refusal("The frames do not show one head in one state, so they cannot be averaged.")
         activities.append(activity)
         movements.append(float(np.linalg.norm(transform(pose - np.eye(4), levels[-1].points_mm), axis=1).mean()))
-        volume, in_view = _finite(frame), torch.ones_like(total)
+        volume, in_view = finite(frame.voxels), torch.ones_like(total)
         if movements[-1] > _LEAST_MOVEMENT_MM:
             volume, in_view = (resample(each, grid, grid.moved(pose)) for each in (volume, in_view))
         total.add_(volume, alpha=weight)
@@ -53,7 +55,7 @@ def mean_without_motion(frames: Iterator[Scan], weights: np.ndarray) -> Mean:
 class _Level:
     """The first frame at one blur. Its gradient serves every step of every other frame."""
 
-    def __init__(self, first: Scan, blur_mm: float) -> None:
+    def __init__(self, first: WorkingCopy, blur_mm: float) -> None:
         self._blur_mm = blur_mm
         volume, grid = self._blurred(first)
         values = to_array(volume)
@@ -66,7 +68,7 @@ class _Level:
         )
         self._columns = np.column_stack([np.cross(self.points_mm - self._centre_mm, slopes), slopes, self._values])
 
-    def fit(self, frame: Scan, pose: np.ndarray) -> tuple[np.ndarray, float, float]:
+    def fit(self, frame: WorkingCopy, pose: np.ndarray) -> tuple[np.ndarray, float, float]:
         """From the first frame's mm to this one's; this one's activity over the first's; and their correlation."""
         volume, grid = self._blurred(frame)
         # The blur is lopsided at the edge of the view, which does not move with the head.
@@ -86,14 +88,13 @@ class _Level:
                 break
         return pose, activity, np.corrcoef(values, self._values[used])[0, 1]
 
-    def _blurred(self, frame: Scan) -> tuple[torch.Tensor, Grid]:
-        try:
-            copy = working_copy(frame, CPU)
-        except Refusal as refusal:
-            raise Refusal(f"A frame cannot be used. {refusal}") from refusal
-        volume, grid = thinned(copy.volume, copy.grid, self._blur_mm)
-        return volume * copy.unit, grid
+    def _blurred(self, frame: WorkingCopy) -> tuple[torch.Tensor, Grid]:
+        volume, grid = thinned(frame.volume, frame.grid, self._blur_mm)
+        return volume * frame.unit, grid
 
 
-def _finite(frame: Scan) -> torch.Tensor:
-    return torch.nan_to_num(to_tensor(frame.voxels.astype(np.float32, copy=False)), 0.0, 0.0, 0.0)
+def _working_copy(frame: Scan) -> WorkingCopy:
+    try:
+        return working_copy(frame, CPU)
+    except Refusal as refusal:
+        raise Refusal(f"A frame cannot be used. {refusal}") from refusal

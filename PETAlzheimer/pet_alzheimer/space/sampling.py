@@ -68,6 +68,11 @@ def blur(volume: torch.Tensor, source: Grid, fwhm_mm: float | np.ndarray, target
     return along_j @ fewer @ along_k.T
 
 
+def band_passed(volume: torch.Tensor, source: Grid, fine_mm: float, coarse_mm: float, target: Grid) -> torch.Tensor:
+    """The detail that the first blur keeps and the second loses."""
+    return blur(volume, source, fine_mm, target) - blur(volume, source, coarse_mm, target)
+
+
 def thinned(volume: torch.Tensor, grid: Grid, fwhm_mm: float) -> tuple[torch.Tensor, Grid]:
     """Blurred, on voxels of half the blur."""
     step_mm = np.maximum(grid.spacing_mm, fwhm_mm / 2)

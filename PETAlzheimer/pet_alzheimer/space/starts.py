@@ -7,7 +7,7 @@ from torch.nn import functional
 from ..tensors import to_array
 from .atlas import USUAL_SCALE
 from .grid import Grid, affine, rotation, transform
-from .sampling import blur
+from .sampling import band_passed
 
 _BRAIN_HEIGHT_MM = 140
 _PITCHES_DEG = (0, -25, 25)
@@ -26,8 +26,7 @@ def top_of_the_bright(coarse: torch.Tensor, grid: Grid) -> np.ndarray:
 def blobs(coarse: torch.Tensor, grid: Grid) -> np.ndarray:
     """(blobs, 3): whatever is about as large as a brain and brighter than its surroundings, however faint it is."""
     sparse = grid.with_shape(tuple(np.ceil(4 * grid.spacing_mm * grid.shape / _BLOB_MM).astype(int).tolist()))
-    near, far = (blur(coarse.relu() ** 0.25, grid, fwhm_mm, sparse) for fwhm_mm in (_BLOB_MM, 2 * _BLOB_MM))
-    contrast = near - far
+    contrast = band_passed(coarse.relu() ** 0.25, grid, _BLOB_MM, 2 * _BLOB_MM, sparse)
     peaks = np.flatnonzero(to_array(contrast == functional.max_pool3d(contrast[None], 5, 1, 2)[0]))
     return sparse.position_mm(peaks[np.argsort(-to_array(contrast).take(peaks))[:_MOST_BLOBS]])
 

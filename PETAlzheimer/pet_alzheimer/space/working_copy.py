@@ -44,14 +44,18 @@ def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
     return WorkingCopy(*_towards_ras(volume.div_(high), grid), unit=high)
 
 
+def finite(voxels: np.ndarray) -> torch.Tensor:
+    """A copy in single precision, with 0 for what is not a number."""
+    return torch.nan_to_num(to_tensor(voxels.astype(np.float32, copy=False)), 0.0, 0.0, 0.0)
+
+
 def _pooled(voxels: np.ndarray, blocks: np.ndarray) -> torch.Tensor:
-    """Means of whole blocks, with 0 for what is not a number. A few planes at a time, which stay in the cache."""
+    """Means of whole blocks. A few planes at a time, which stay in the cache."""
     shape = np.array(voxels.shape) // blocks
     pooled, planes = torch.empty(shape.tolist()), max(1, _VOXELS_AT_ONCE // (voxels[0].size * blocks[0]))
     for first in range(0, len(pooled), planes):
         part = pooled[first : first + planes]
-        slab = voxels[first * blocks[0] : (first + len(part)) * blocks[0]].astype(np.float32, copy=False)
-        sums = torch.nan_to_num(to_tensor(slab), 0.0, 0.0, 0.0)
+        sums = finite(voxels[first * blocks[0] : (first + len(part)) * blocks[0]])
         for axis, size in enumerate(blocks.tolist()):
             members = sums.unfold(axis, size, size).unbind(-1)
             sums = sum(members[1:], members[0])

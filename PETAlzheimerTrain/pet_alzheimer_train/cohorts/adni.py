@@ -4,13 +4,14 @@ import dataclasses
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from pet_alzheimer.diagnoses import diagnosis_named
 from pet_alzheimer.errors import Refusal
 from pet_alzheimer.tables import TABLE_SUFFIXES, NoSuchHeader, Row, folded, read_table, squeezed
 
 from .adni_images import LEVELS, SUBJECT, Download, find_downloads, level_of, tracer_of
-from .cells import age_in, days_in, sex_in
+from .cells import days_in, particulars_in
 from .cohort import Cohort, Entry, Exclusion, Selection
 from .visits import Exam, with_nearest_diagnoses
 
@@ -100,8 +101,8 @@ def _best_levels(
         elif taken.setdefault((subject, tracer, day := download.day or listed_days[number]), number) != number:
             reason = "Another image of the same scan was taken."
         else:
-            known = {"age_years": age_in(row), "sex": sex_in(row), "site": subject[:3], "day": day, "tracer": tracer}
-            entries.append(Entry(subject, f"I{number}", "", download.path, levels[number].fwhm_mm, **known))  # type: ignore[arg-type]
+            known: dict[str, Any] = particulars_in(row) | {"site": subject[:3], "day": day, "tracer": tracer}
+            entries.append(Entry(subject, f"I{number}", "", download.path, levels[number].fwhm_mm, **known))
             continue
         excluded.append(Exclusion(subject, f"I{number}", reason))
     excluded += [

@@ -11,7 +11,7 @@ from pet_alzheimer.scans.nifti import read_sidecar
 from pet_alzheimer.tables import Row, folded, read_table
 from pet_alzheimer.tracers import find_tracer
 
-from .cells import age_in, days_in, sex_in
+from .cells import days_in, particulars_in
 from .cohort import Cohort, Entry, Exclusion, Selection
 from .labels import Labels
 from .plain import with_dated_diagnoses
@@ -72,10 +72,7 @@ def _entries_of(folder: Path, participant: Row, labels: Labels) -> list[Entry]:
                     tracer=_tracer(path),
                     day=days_in([row], "date")[0],
                     visit=_visit(session),
-                    age_years=age_in(row),
-                    sex=sex_in(row),
-                    site=row.cells.get("site"),
-                    split=row.cells.get("split") or row.cells.get("fold"),
+                    **particulars_in(row),
                 )
             )
     return entries

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from typing import Any
 
 from dateutil import parser
 
@@ -45,12 +46,14 @@ def days_in(rows: Sequence[Row], column: str) -> list[int | None]:
     return days
 
 
-def age_in(row: Row) -> float | None:
-    return row.number_if_any("age", AGE_RANGE_YEARS)
-
-
-def sex_in(row: Row) -> str | None:
-    return _SEXES.get(folded(row.cells.get("sex", "")))
+def particulars_in(row: Row) -> dict[str, Any]:
+    """The fields of an `Entry` that every layout's table gives in the same way."""
+    return {
+        "age_years": row.number_if_any("age", AGE_RANGE_YEARS),
+        "sex": _SEXES.get(folded(row.cells.get("sex", ""))),
+        "site": row.cells.get("site"),
+        "split": row.cells.get("split") or row.cells.get("fold"),
+    }
 
 
 def _date(text: str, day_first: bool) -> date:

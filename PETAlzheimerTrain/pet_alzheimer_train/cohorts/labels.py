@@ -21,9 +21,9 @@ class Labels:
         usual = diagnosis_named(label)
         return self._mapping.get(_key(label), self._mapping.get(_key(usual or ""), usual))
 
-    def in_row(self, row: Row, column: str = "diagnosis") -> str:
+    def in_row(self, row: Row) -> str:
         """The row's label, which must mean something; empty if it has none."""
-        label = row.cells.get(column, "")
+        label = row.cells.get("diagnosis", "")
         if label and _key(label) not in self._mapping and diagnosis_named(label) is None:
             raise row.refusal(
                 f"the diagnosis {label!r} is none of {', '.join(CLASSES)}. "

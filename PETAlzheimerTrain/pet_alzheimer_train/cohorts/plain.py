@@ -5,7 +5,7 @@ from pathlib import Path
 from pet_alzheimer.options import FWHM_RANGE_MM
 from pet_alzheimer.tables import Row, folded, read_table
 
-from .cells import age_in, days_in, sex_in
+from .cells import days_in, particulars_in
 from .cohort import Cohort, Entry, Exclusion, Selection
 from .labels import Labels
 from .visits import with_nearest_diagnoses
@@ -50,8 +50,5 @@ def _entry(row: Row, day: int | None, selection: Selection, labels: Labels) -> E
         row.scan(selection.scans).resolve(),
         fwhm_mm=row.optional_number("fwhm", FWHM_RANGE_MM),
         day=day,
-        age_years=age_in(row),
-        sex=sex_in(row),
-        site=row.cells.get("site"),
-        split=row.cells.get("split") or row.cells.get("fold"),
+        **particulars_in(row),
     )

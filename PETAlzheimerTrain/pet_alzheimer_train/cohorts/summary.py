@@ -31,7 +31,7 @@ def demographics(entries: Sequence[Entry]) -> list[dict[str, object]]:
 
 
 def described(cohort: Cohort) -> list[str]:
-    """The classes, how they were arrived at, and every exclusion."""
+    """The classes, and how they were arrived at."""
     lines = []
     tracers = sorted({entry.tracer or "" for entry in cohort.entries})
     for tracer in tracers:
