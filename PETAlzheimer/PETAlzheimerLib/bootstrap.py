@@ -12,7 +12,7 @@ def main(arguments: list[str]) -> int:
 
     if arguments[:1] == ["install"]:
         return requirements.install(arguments[1:] or requirements.missing(requirements.FOR_TRAINING))
-    if missing := requirements.missing(requirements.needed_by(arguments[0] if arguments else "help")):
+    if missing := requirements.missing(requirements.needed_by(*arguments)):
         print(f"Slicer lacks {', '.join(missing)}. Run this script with `-- install` first.", file=sys.stderr)
         return 1
     if arguments == ["worker"]:

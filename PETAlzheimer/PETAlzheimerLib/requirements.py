@@ -12,6 +12,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from pet_alzheimer.tables import WORKBOOK_SUFFIXES
+
 FOR_CLASSIFYING = (
     "torch>=2.2",
     "safetensors>=0.4",
@@ -22,13 +24,8 @@ FOR_CLASSIFYING = (
     "joblib>=1.3",
     "tqdm>=4.66",
 )
-FOR_TRAINING = (
-    *FOR_CLASSIFYING,
-    "scikit-learn>=1.4",
-    "matplotlib>=3.8",
-    "python-calamine>=0.12",
-    "python-dateutil>=2.8",
-)
+FOR_WORKBOOKS = (*FOR_CLASSIFYING, "python-calamine>=0.12")
+FOR_TRAINING = (*FOR_WORKBOOKS, "scikit-learn>=1.4", "matplotlib>=3.8", "python-dateutil>=2.8")
 
 # Set by a parent that keeps stdin open for as long as it wants the installation.
 STOPS_WITH_STDIN = "PET_ALZHEIMER_STOPS_WITH_STDIN"
@@ -36,9 +33,11 @@ STOPS_WITH_STDIN = "PET_ALZHEIMER_STOPS_WITH_STDIN"
 _PINS = Path(sysconfig.get_path("purelib"), "petalzheimer-installing.txt")
 
 
-def needed_by(command: str) -> Sequence[str]:
-    if command in ("train", "evaluate", "recalibrate", "cohort", "normals", "calibrate"):
+def needed_by(command: str = "help", *arguments: str) -> Sequence[str]:
+    if command in ("train", "evaluate", "recalibrate", "cohort"):
         return FOR_TRAINING
+    if any(each.lower().endswith(WORKBOOK_SUFFIXES) for each in arguments):
+        return FOR_WORKBOOKS
     return () if command == "help" else FOR_CLASSIFYING
 
 

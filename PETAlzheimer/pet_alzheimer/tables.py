@@ -129,7 +129,7 @@ def _lines(path: Path, text: str, delimiter: str) -> _Lines:
 
 
 def _sheets(path: Path) -> Iterator[tuple[str, _Lines]]:
-    from python_calamine import CalamineError, CalamineWorkbook  # Slicer installs it only for training.
+    from python_calamine import CalamineError, CalamineWorkbook  # The panel does not install it.
 
     tells_merges = path.suffix.lower() != ".ods"
     try:

@@ -49,4 +49,5 @@ def test_slicers_own_packages_stay_and_a_broken_installation_is_repaired(install
     assert install("install", "example_new").returncode == 0 and module.exists()
 
     refused = install("classify", "scan.nii", "--out", "out")
-    assert refused.returncode == 1 and "Slicer lacks torch" in refused.stderr
+    assert refused.returncode == 1 and "Slicer lacks torch" in refused.stderr and "calamine" not in refused.stderr
+    assert "python-calamine" in install("classify", "scans.XLSX", "--out", "out").stderr
