@@ -45,6 +45,7 @@ class _Settings:
     threads: int | None
     out: Path
     working_folder: Path
+    pipeline: Pipeline | None  # another process opens its own
 
 
 def run_batch(
@@ -56,12 +57,12 @@ def run_batch(
     side_by_side: bool = True,
 ) -> Generator[Outcome, None, None]:
     """Yields each scan's outcome, in order. The tables and the index are written at the end, however it comes."""
-    on_cpu = Pipeline(options, classifies).device.type == "cpu"
+    pipeline = Pipeline(options, classifies)
     out.mkdir(parents=True, exist_ok=True)
     check_overview_is_ours(out)
-    processes = processes_for(len(requests)) if side_by_side and on_cpu else 1
-    threads, here = (1, Path.cwd()) if cluster or processes > 1 else (None, Path())
-    settings = _Settings(options, classifies, _digest(options, classifies), threads, here / out, here)
+    processes = processes_for(len(requests)) if side_by_side and pipeline.device.type == "cpu" else 1
+    threads, here, own = (1, Path.cwd(), None) if cluster or processes > 1 else (None, Path(), pipeline)
+    settings = _Settings(options, classifies, _digest(options, classifies), threads, here / out, here, own)
     folders, done = _Folders(out), []
     calls = [(request, folders.name_for(request.scan), settings) for request in requests]
     # A run that is killed must leave no table that its results have overtaken.
@@ -110,7 +111,7 @@ def _outcome(request: Request, name: str, settings: _Settings) -> Outcome:
 def _analyse(request: Request, folder: Path, about: Record, settings: _Settings) -> Record:
     try:
         with on_threads(settings.threads):
-            pipeline = _pipeline(
+            pipeline = settings.pipeline or _pipeline(
                 _anchored(settings.options, settings.working_folder), settings.classifies, settings.digest
             )
             result = pipeline.run(settings.working_folder / request.scan, **request.stated)

@@ -58,7 +58,7 @@ def classify_prepared(
             heatmaps = {name: on_atlas(each, grid) for name, each in zip(network.classes, by_class, strict=True)}
         if occlusion and len(network.views[0].readers[0].branches) > 1:
             activations = {name: on_atlas(each, grid) for name, each in activation_maps(network, volume).items()}
-    oddity = model.familiarity.oddity(np.array(sided_suvr(scan.aligned, USUAL_REFERENCE[scan.tracer.kind])))
+    oddity = model.familiarity.oddity(sided_suvr(scan.aligned, USUAL_REFERENCE[scan.tracer.kind]))
     return Classification(
         model.card, network.device.type, probabilities, oddity, views, occlusion, heatmaps, activations
     )

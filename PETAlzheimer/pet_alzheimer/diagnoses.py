@@ -10,17 +10,8 @@ CLOSE_CALL = 0.1
 
 _SPELLINGS = {
     "NC": (
-        "nc",
-        "cn",
-        "hc",
-        "cu",
-        "nl",
-        "smc",
-        "normal",
-        "control",
-        "normalcontrol",
-        "healthycontrol",
-        "cognitivelynormal",
+        *("nc", "cn", "hc", "cu", "nl", "smc"),
+        *("normal", "control", "normalcontrol", "healthycontrol", "cognitivelynormal"),
     ),
     "MCI": ("mci", "emci", "lmci", "amci", "pmci", "smci", "mildcognitiveimpairment"),
     "AD": ("ad", "dementia", "alzheimer", "alzheimers", "alzheimersdisease", "alzheimerdisease"),

@@ -40,6 +40,11 @@ def check_format(path: Path, kind: str, version: int, newest_known: int) -> None
         raise Refusal(f"{path} has {kind} format {version}, which needs a newer PETAlzheimer.")
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    with written_whole(path) as draft:
+        draft.write_bytes(content)
+
+
 def write_text(path: Path, text: str) -> None:
     with written_whole(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")

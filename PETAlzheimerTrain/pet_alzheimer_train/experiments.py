@@ -80,6 +80,7 @@ class Experiment:
         """The linear model's scores, each time with other labels."""
         return (self._linear(self._shuffled(turn)) for turn in range(SHUFFLES if self.learns else 0))
 
+    @cached_property
     def answers(self) -> list[str]:
         """What `classify` would say of each tested scan, with its fold's network."""
         regional, odd = self.dataset.regional_suvr, []

@@ -17,7 +17,7 @@ import torch
 from pet_alzheimer.devices import choose_device, cuda_failure, exact_arithmetic, fallback_note, on_threads
 from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
 from pet_alzheimer.explain.occlusion import occlusion_maps
-from pet_alzheimer.files import write_text, written_whole
+from pet_alzheimer.files import write_bytes, write_text, written_whole
 from pet_alzheimer.networks.model import load_model, network_from, weights_of
 from pet_alzheimer.space.normalise import brain_mask
 from pet_alzheimer.tensors import CPU, to_array
@@ -111,8 +111,7 @@ def run_job(job: Job, on_progress: Callable[[float], object] = lambda share: Non
         with written_whole(job.folder / "heatmaps.npy") as draft:
             np.save(draft, summed_heatmaps(job, fit, on_progress))
     if fit and job.keeps_weights:
-        with written_whole(job.folder / "weights") as draft:
-            draft.write_bytes(safetensors.torch.save(weights_of(fit.network)))
+        write_bytes(job.folder / "weights", safetensors.torch.save(weights_of(fit.network)))
     outcome = {"scores": scores, "curves": trainer.curves, "groups": fit and fit.groups}
     write_text(job.folder / "outcome.json", json.dumps(outcome))
     for checkpoint in job.folder.glob("*stage-*.pt"):

@@ -12,7 +12,7 @@ import numpy as np
 from pet_alzheimer.devices import on_threads
 from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
 from pet_alzheimer.errors import Refusal
-from pet_alzheimer.files import write_text, written_whole
+from pet_alzheimer.files import write_bytes, write_text, written_whole
 from pet_alzheimer.options import Options
 from pet_alzheimer.preparation import prepare
 from pet_alzheimer.quantify.references import USUAL_REFERENCE
@@ -83,7 +83,7 @@ def _store(source: Path | Scan, options: Options, grid: Grid, volume_file: Path)
     aligned, kind = scan.aligned, scan.tracer.kind
     volume = to_array(normalised(aligned, kind, grid, scan.acquisition.fwhm_mm, CPU).half())
     about = {
-        "regional_suvr": sided_suvr(aligned, USUAL_REFERENCE[kind]),
+        "regional_suvr": sided_suvr(aligned, USUAL_REFERENCE[kind]).tolist(),
         "fingerprint": base64.b64encode(fingerprint_of(aligned).tobytes()).decode(),
         "tracer": scan.tracer.name,
         "simulated": scan.acquisition.simulated,
@@ -91,6 +91,5 @@ def _store(source: Path | Scan, options: Options, grid: Grid, volume_file: Path)
     }
     with written_whole(volume_file) as draft:
         np.save(draft, volume)
-    with written_whole(volume_file.with_suffix(".jpg")) as draft:
-        draft.write_bytes(thumbnail(alignment_strip(SliceDrawer(aligned.uptake)).pictures))
+    write_bytes(volume_file.with_suffix(".jpg"), thumbnail(alignment_strip(SliceDrawer(aligned.uptake)).pictures))
     write_text(volume_file.with_suffix(".json"), json.dumps(about))

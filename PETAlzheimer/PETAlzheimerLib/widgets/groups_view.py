@@ -57,9 +57,8 @@ class GroupsView:
                 for each, score in view["probabilities"].items()
                 if each in _CLASS_COLOURS
             )
-            self.rows[name][
-                0
-            ].text = f"<b>{name.title()}</b>, weight {view['weight']:.1f}<br>{scores}<br>{_SIDES[name]}"
+            label, _ = self.rows[name]
+            label.text = f"<b>{name.title()}</b>, weight {view['weight']:.1f}<br>{scores}<br>{_SIDES[name]}"
             for group in view["groups"]:
                 self._add_group(name, group)
         used = [

@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from ..space.views import VIEW_AXES
 from ..tracers import tracer_named
@@ -10,13 +10,12 @@ from .arguments import duration, say
 
 if TYPE_CHECKING:
     from pet_alzheimer_train.cohorts.cohort import Cohort
+    from pet_alzheimer_train.fitting.settings import Changes
     from pet_alzheimer_train.report.tables import Table
     from pet_alzheimer_train.study import Plan
 
-Changes = Literal["weights", "calibration", "nothing"]
 
-
-def run_study(cohort: "Cohort", arguments: argparse.Namespace, changes: Changes) -> int:
+def run_study(cohort: "Cohort", arguments: argparse.Namespace, changes: "Changes") -> int:
     from pet_alzheimer_train.cohorts.summary import described, exclusions_counted
     from pet_alzheimer_train.study import experiments_of, prepare_study, run_jobs
     from pet_alzheimer_train.workplace import Workplace
@@ -47,7 +46,7 @@ def run_study(cohort: "Cohort", arguments: argparse.Namespace, changes: Changes)
     return int(any(each.is_fault for each in dataset.cohort.excluded))
 
 
-def _plan(arguments: argparse.Namespace, changes: Changes) -> "Plan":
+def _plan(arguments: argparse.Namespace, changes: "Changes") -> "Plan":
     from pet_alzheimer_train.fitting.settings import FitSettings
     from pet_alzheimer_train.splits import Splitting
     from pet_alzheimer_train.study import Plan

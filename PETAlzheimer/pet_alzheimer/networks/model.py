@@ -15,7 +15,7 @@ import torch
 
 from ..digests import digest_of
 from ..errors import Refusal
-from ..files import check_format, written_whole
+from ..files import check_format, write_bytes
 from ..notices import notice_for
 from ..tensors import to_array, to_tensor
 from ..tracers import Kind, Tracer
@@ -92,8 +92,7 @@ def save_model(model: Model, path: Path) -> None:
         "digest": _digest(tensors),
     }
     card["checksum"] = digest_of(card)
-    with written_whole(path) as draft:
-        draft.write_bytes(safetensors.torch.save(tensors, {"card": json.dumps(card)}))
+    write_bytes(path, safetensors.torch.save(tensors, {"card": json.dumps(card)}))
 
 
 def load_model(path: Path, device: torch.device) -> Model:

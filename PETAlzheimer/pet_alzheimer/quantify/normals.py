@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 
 from ..errors import Refusal
-from ..files import check_format, written_whole
+from ..files import check_format, write_bytes
 from ..notices import MEASUREMENT_NOTICE
 from ..preparation import PreparedScan
 from ..space.atlas import MNI_GRID
@@ -116,18 +116,13 @@ def smoothed_suvr(scan: PreparedScan, reference: str) -> np.ndarray:
 def _features(scan: PreparedScan, reference: str) -> np.ndarray:
     """The regions, the brain's voxels and the projections' pixels, in one row."""
     suvr = smoothed_suvr(scan, reference)
-    parts = [
-        np.array(sided_suvr(scan.aligned, reference)),
-        suvr.take(atlas_mask("brain").indices),
-        project(suvr).ravel(),
-    ]
+    parts = [sided_suvr(scan.aligned, reference), suvr.take(atlas_mask("brain").indices), project(suvr).ravel()]
     return np.concatenate(parts, dtype=np.float32)
 
 
 def save_normals(normals: Normals, path: Path) -> None:
     card = {"format_version": FORMAT_VERSION, "notice": MEASUREMENT_NOTICE, **dataclasses.asdict(normals.card)}
-    with written_whole(path) as draft:
-        draft.write_bytes(safetensors.numpy.save(normals.statistics, {"normals": json.dumps(card)}))
+    write_bytes(path, safetensors.numpy.save(normals.statistics, {"normals": json.dumps(card)}))
 
 
 def load_normals(path: Path) -> Normals:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..errors import Refusal
 from ..space.aligned import AlignedScan
 from ..space.masks import Mask, atlas_mask, grey_matter
@@ -39,14 +41,13 @@ def composite_suvr(scan: AlignedScan, kind: Kind) -> float:
     return scan.mean(composite_mask(kind)) / reference_uptake(scan, USUAL_REFERENCE[kind])
 
 
-def sided_suvr(scan: AlignedScan, reference: str) -> list[float]:
+def sided_suvr(scan: AlignedScan, reference: str) -> np.ndarray:
     """In the order of `SIDED_REGIONS`."""
-    scale = reference_uptake(scan, reference)
-    return [scan.mean(grey_matter(region, side=side)) / scale for region, side in SIDED_REGIONS]
+    return scan.regional_means / reference_uptake(scan, reference)
 
 
 def regional_uptake(scan: AlignedScan, reference: str, z_scores: list[float] | None) -> list[RegionalUptake]:
-    suvr = sided_suvr(scan, reference)
+    suvr = sided_suvr(scan, reference).tolist()
     return [
         RegionalUptake(
             region, side, suvr[place], _asymmetry(suvr[place], suvr[place ^ 1]), z_scores[place] if z_scores else None

@@ -45,8 +45,12 @@ def overview_pictures(strips: dict[str, Strip]) -> list[Picture]:
     return [axial, sagittal, strips["heatmap"].pictures[_AXIAL_LEVELS_MM.index(36)] if "heatmap" in strips else coronal]
 
 
+def overlay_strip(drawer: SliceDrawer, values: np.ndarray, scale: Scale, x_mm: float, y_mm: float) -> Strip:
+    """The usual axial slices, then a coronal and a sagittal one through the given place."""
+    slices = [*(("axial", level) for level in _AXIAL_LEVELS_MM), ("coronal", y_mm), ("sagittal", x_mm)]
+    return Strip([drawer.overlaid(view, position_mm, values, scale) for view, position_mm in slices], scale)
+
+
 def _overlay(drawer: SliceDrawer, name: str, values: np.ndarray) -> Strip:
     x_mm, y_mm, _ = MNI_GRID.position_mm(int(np.abs(values).argmax()))
-    slices = [*(("axial", level) for level in _AXIAL_LEVELS_MM), ("coronal", y_mm), ("sagittal", x_mm)]
-    scale = overlay_scale(name, values)
-    return Strip([drawer.overlaid(view, position_mm, values, scale) for view, position_mm in slices], scale)
+    return overlay_strip(drawer, values, overlay_scale(name, values), x_mm, y_mm)

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from ..errors import Refusal
-from ..files import drafts_of, write_text, written_whole
+from ..files import drafts_of, write_bytes, write_text, written_whole
 from ..notices import MEASUREMENT_NOTICE, short_notice_for
 from ..quantify.suvr import reference_uptake
 from ..result_files import BESIDE_THE_RECORD, RECORD_FILE, THUMBNAIL
@@ -33,8 +33,7 @@ def write_result(result: Result, folder: Path, about: Record | None = None) -> R
         _write_aligned(result, folder / "aligned.nii.gz")
     strips = strips_of(dossier)
     write_text(folder / "report.html", report_html(dossier.anonymous() if options.anonymous else dossier, strips))
-    with written_whole(folder / THUMBNAIL) as draft:
-        draft.write_bytes(thumbnail(overview_pictures(strips)))
+    write_bytes(folder / THUMBNAIL, thumbnail(overview_pictures(strips)))
     if options.dicom_report and dossier.has_study:
         from .as_dicom import write_dicom_report  # pydicom is slow to import.
 

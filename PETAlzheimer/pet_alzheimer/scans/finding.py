@@ -18,6 +18,7 @@ _NUMBERS = {
     "fwhm": ("input_fwhm", FWHM_RANGE_MM),
 }
 _SAMPLED_HEADERS = 8
+_BIDS_FOLDERS = ("anat", "func", "dwi", "fmap", "perf", "pet")
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,7 @@ def _stated_in(row: Row) -> dict[str, Any]:
 
 def _is_wanted(image: Path, is_bids: bool) -> bool:
     """A BIDS name says what the image is, wherever it lies."""
-    has_bids_name = image.name.startswith("sub-") and image.parent.name in (
-        "anat",
-        "func",
-        "dwi",
-        "fmap",
-        "perf",
-        "pet",
-    )
+    has_bids_name = image.name.startswith("sub-") and image.parent.name in _BIDS_FOLDERS
     return "_pet." in image.name or not (is_bids or has_bids_name)
 
 

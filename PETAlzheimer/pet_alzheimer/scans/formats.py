@@ -71,7 +71,8 @@ def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return visible_files(path)
     if not (suffix := suffix_of(path)):
-        return [path, *(file for file in path.parent.iterdir() if file.is_file())] if path.is_file() else [path]
+        beside = path.parent.iterdir() if path.is_file() else ()
+        return [path, *(file for file in beside if file != path and file.is_file())]
     companions = [".json", *([*PAIR_SUFFIXES, ".mat", ".HDR", ".IMG", ".MAT"] if suffix in PAIR_SUFFIXES else [])]
     files = [path.with_name(scan_stem(path) + each) for each in companions]
     if suffix in (".nhdr", ".mhd"):

@@ -1,6 +1,7 @@
 """A scan on the atlas's grid, ready to be measured."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -9,7 +10,8 @@ from torch.nn import functional
 from ..tensors import to_array
 from .alignment import Alignment
 from .atlas import MNI_GRID
-from .masks import Mask, brain_tissue
+from .masks import Mask, brain_tissue, grey_matter
+from .regions import SIDED_REGIONS
 from .sampling import blur, resample
 from .working_copy import WorkingCopy
 
@@ -25,6 +27,11 @@ class AlignedScan:
         weights = mask.weights * self.in_view.take(mask.indices)
         seen = weights.sum(dtype=float)
         return float((weights * self.uptake.take(mask.indices)).sum(dtype=float) / seen) if seen else np.nan
+
+    @cached_property
+    def regional_means(self) -> np.ndarray:
+        """Of grey matter, in the order of `SIDED_REGIONS`."""
+        return np.array([self.mean(grey_matter(region, side=side)) for region, side in SIDED_REGIONS])
 
     def share_in_view(self, mask: Mask) -> float:
         return float(np.average(self.in_view.take(mask.indices), weights=mask.weights))

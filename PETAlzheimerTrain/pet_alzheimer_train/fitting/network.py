@@ -108,8 +108,6 @@ class Fitter:
                 share,
             )
         )
-        if len(reader.groups) == 1:
-            return [self.trainer.best_loss]
         return group_losses().tolist()
 
 

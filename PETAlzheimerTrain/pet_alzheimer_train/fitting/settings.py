@@ -10,6 +10,8 @@ import torch
 from pet_alzheimer.networks.design import Design, Recipe
 from pet_alzheimer.space.views import VIEW_AXES
 
+Changes = Literal["weights", "calibration", "nothing"]
+
 _TUNING_RATE = 0.3
 _TUNING_STEPS = 0.5
 
@@ -22,7 +24,7 @@ class FitSettings:
     epochs: int | None = None  # for each stage, in place of the preset's
     views: tuple[str, ...] = tuple(VIEW_AXES)
     start: Path | None = None  # a model to set out from, which then gives the design and the views
-    changes: Literal["weights", "calibration", "nothing"] = "weights"
+    changes: Changes = "weights"
 
     def recipe(self, preset: Recipe) -> Recipe:
         if self.start:

@@ -45,22 +45,14 @@ class Trainer:
     # For each stage: its kind, and the training and validation loss of each epoch.
     curves: list[tuple[str, list[tuple[float, float]]]] = field(default_factory=list)
 
-    @property
-    def best_loss(self) -> float:
-        """On the validation scans, in the last stage."""
-        return min(loss for _, loss in self.curves[-1][1])
-
     def reseed(self, epoch: int = -1) -> None:
         # The CPU's generator takes only 32 bits.
         torch.manual_seed(zlib.crc32(repr((self.seed, len(self.curves), epoch)).encode()))
 
     def train(self, stage: Stage) -> None:
         """The part is left as it was after its best epoch."""
-        file = (
-            self.checkpoints / f"{'mixed-' * self.mixed_precision}stage-{len(self.curves)}.pt"
-            if self.checkpoints
-            else None
-        )
+        name = f"{'mixed-' * self.mixed_precision}stage-{len(self.curves)}.pt"
+        file = self.checkpoints / name if self.checkpoints else None
         stored = torch.load(file, "cpu", weights_only=True) if file and file.exists() else {"curve": [], "best": None}
         curve, best = stored["curve"], stored["best"]
         if not stored.get("finished"):

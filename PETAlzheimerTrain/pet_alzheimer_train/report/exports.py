@@ -13,7 +13,7 @@ def prediction_rows(experiment: Experiment) -> list[dict]:
     """In the cohort's order."""
     folds = [number for number, fold in enumerate(experiment.splits.folds, 1) for _ in fold.test]
     scores, rows = experiment.scores[NETWORK].probabilities.tolist(), []
-    for place, fold, answer, own in sorted(zip(experiment.tested, folds, experiment.answers(), scores, strict=True)):
+    for place, fold, answer, own in sorted(zip(experiment.tested, folds, experiment.answers, scores, strict=True)):
         entry = experiment.dataset.entries[place]
         about = {"subject": entry.subject, "scan": entry.scan, "diagnosis": entry.diagnosis}
         in_fold = {"fold": fold} if experiment.learns else {}

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_curve
 
 from pet_alzheimer.report.colours import overlay_scale
 from pet_alzheimer.report.dossier import heatmap_name
+from pet_alzheimer.report.figures import overlay_strip
 from pet_alzheimer.report.pictures import SliceDrawer
 from pet_alzheimer.space.atlas import load_atlas
 
@@ -22,7 +23,7 @@ from .metrics import confusion_of
 from .tables import Table
 
 _CLASS_COLOURS = {"NC": "#0072b2", "MCI": "#e69f00", "AD": "#d55e00"}
-_SLICES = (*(("axial", level) for level in (-14, 4, 22, 36, 50)), ("coronal", -56), ("sagittal", -4))
+_PRECUNEUS_XY_MM = (-4, -56)
 
 
 def as_svg(figure: Figure, notice: str) -> bytes:
@@ -107,7 +108,7 @@ def heatmap_figure(means: dict[str, np.ndarray], towards: str) -> Figure:
     figure = Figure((10, 1.35 * len(means) + 0.6), layout="constrained")
     rows = figure.subplots(len(means), squeeze=False)[:, 0]
     for axes, (name, values) in zip(rows, means.items(), strict=True):
-        pictures = [drawer.overlaid(view, position_mm, values, scale) for view, position_mm in _SLICES]
+        pictures = overlay_strip(drawer, values, scale, *_PRECUNEUS_XY_MM).pictures
         images = [np.asarray(picture.marked(200)) for picture in pictures]
         edges = np.cumsum([0, *(image.shape[1] for image in images)])
         axes.imshow(np.hstack(images), interpolation="none")

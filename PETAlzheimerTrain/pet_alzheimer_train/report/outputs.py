@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pet_alzheimer.classification import on_atlas
-from pet_alzheimer.diagnoses import INDETERMINATE
+from pet_alzheimer.diagnoses import CLASSES, INDETERMINATE
 from pet_alzheimer.files import write_table
 from pet_alzheimer.networks.model import Model, load_model, save_model
 from pet_alzheimer.notices import short_notice_for
@@ -34,7 +34,7 @@ _OURS = (
     *(f"predictions{task}.csv" for task in ("", "-AD-NC", "-MCI-NC")),
     *(f"tables/{name}.csv" for name in ("measures", "demographics", "excluded")),
     *(f"figures/{name}.svg" for name in ("roc", "confusion", "calibration", "learning", "heatmap")),
-    *(f"figures/heatmap-{name}.nii.gz" for name in ("NC", "MCI", "AD")),
+    *(f"figures/heatmap-{name}.nii.gz" for name in CLASSES),
 )
 
 
@@ -62,7 +62,7 @@ def _write_all(experiments: list[Experiment], name: str, folder: Path) -> tuple[
 
     tables, cohort = [table for experiment in experiments for table in tables_of(experiment)], main.dataset.cohort
     _write_rows(folder / "tables/measures.csv", list(measure_rows(tables)), notice)
-    _write_rows(folder / "tables/demographics.csv", demographics(cohort.entries), notice)
+    _write_rows(folder / "tables/demographics.csv", by_class := demographics(cohort.entries), notice)
     _write_rows(folder / "tables/excluded.csv", exclusion_rows(cohort), notice)
     (folder / "figures").mkdir()
     drawn = {title: figures.as_svg(figure, notice) for title, figure in _figures(main, tables, model, folder) if figure}
@@ -78,8 +78,8 @@ def _write_all(experiments: list[Experiment], name: str, folder: Path) -> tuple[
         tables=tables,
         drawn=drawn,
         cohort=cohort,
-        demographics=demographics(cohort.entries),
-        indeterminate=main.answers().count(INDETERMINATE),
+        demographics=by_class,
+        indeterminate=main.answers.count(INDETERMINATE),
         papers=published,
         measures=MEASURES,
         resamples=RESAMPLES,

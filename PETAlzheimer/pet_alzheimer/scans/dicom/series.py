@@ -56,9 +56,8 @@ def _by_series(files: list[Path]) -> tuple[dict[str, Series], set[str]]:
         with damage_named(image.filename):
             if (modality := text_in(image, "Modality")) == "PT":
                 # A copied file counts once.
-                found[text_in(image, "SeriesInstanceUID")][text_in(image, "SOPInstanceUID") or str(image.filename)] = (
-                    image
-                )
+                instance = text_in(image, "SOPInstanceUID") or str(image.filename)
+                found[text_in(image, "SeriesInstanceUID")][instance] = image
             elif modality:
                 others.add(modality)
     return {uid: list(images.values()) for uid, images in found.items()}, others
