@@ -31,6 +31,8 @@ def in_processes(
 
         # joblib replaces a worker that has grown since its first call, as one does that began by skipping a scan.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        # It would also remark on the work that is dropped when the caller stops early.
+        warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
         pool = Parallel(processes, return_as="generator")
         answers = pool(delayed(_while_parent_lives)(os.getpid(), function, *call) for call in calls)
     yield from progress_bar(title, len(calls), answers) if title else answers

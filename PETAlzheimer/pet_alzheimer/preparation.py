@@ -1,12 +1,16 @@
 """Read, check and align: the steps that classifying, measuring and training share."""
 
 import dataclasses
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 
+from .errors import Refusal
 from .options import Options
+from .parallel import Answer, in_processes
 from .quantify.tracer_check import confirmed_tracer, stated_tracer
 from .scans.reading import ScanSource, read_scan
 from .scans.scan import Acquisition
@@ -44,3 +48,20 @@ def prepare(source: ScanSource, options: Options, device: torch.device) -> Prepa
     check_fit(aligned)
     check_not_ct_or_mri(aligned)
     return PreparedScan(aligned, confirmed_tracer(aligned, stated), scan.acquisition, scan.grid)
+
+
+def measure_each(
+    measure: Callable[[PreparedScan], Answer], scans: Sequence[tuple[Path, Options]], device: torch.device
+) -> Generator[Answer | Refusal, None, None]:
+    """Of each scan in turn, what `measure` makes of it, or why it is refused. A CPU's cores work side by side."""
+    calls = [(measure, path.absolute(), options, device) for path, options in scans]
+    return in_processes(_measured, calls, "Measuring", None if device.type == "cpu" else 1)
+
+
+def _measured(
+    measure: Callable[[PreparedScan], Answer], path: Path, options: Options, device: torch.device
+) -> Answer | Refusal:
+    try:
+        return measure(prepare(path, options, device))
+    except Refusal as refusal:
+        return refusal

@@ -31,10 +31,8 @@ def calibrate(arguments: argparse.Namespace) -> int:
     import numpy as np
 
     from ..devices import choose_device
-    from ..preparation import prepare
+    from ..preparation import measure_each
     from ..quantify import calibration
-    from ..quantify.centiloid import in_window
-    from ..quantify.suvr import composite_suvr
 
     tracer, device = tracer_named(arguments.tracer), choose_device(arguments.device)
     if tracer.kind != "amyloid":
@@ -45,15 +43,12 @@ def calibrate(arguments: argparse.Namespace) -> int:
     young = np.array([row.text("group").casefold().startswith(("yc", "young")) for row in rows])
     calibration.check_groups(young)
 
-    suvr = []
-    for row, path in [(row, row.scan()) for row in rows]:
-        try:
-            scan = prepare(path, Options(tracer=tracer.name, axes=arguments.axes), device)
-        except Refusal as refusal:
-            raise row.refusal(str(refusal)) from refusal
-        if scan.acquisition.simulated or not in_window(tracer, scan.acquisition.minutes_after_injection):
-            raise row.refusal("the scan is simulated, or lies outside the tracer's window.")
-        suvr.append(composite_suvr(scan.aligned, tracer.kind))
+    options, suvr = Options(tracer=tracer.name, axes=arguments.axes), []
+    measured = measure_each(calibration.reference_suvr, [(row.scan(), options) for row in rows], device)
+    for row, value in zip(rows, measured, strict=True):
+        if isinstance(value, Refusal):
+            raise row.refusal(str(value))
+        suvr.append(value)
 
     outcome = calibration.calibrate(tracer.name, np.array(suvr), published, young)
     if not outcome.accepted:

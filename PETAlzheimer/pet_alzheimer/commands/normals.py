@@ -1,6 +1,7 @@
 """`normals`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from ..diagnoses import diagnosis_named
@@ -30,29 +31,22 @@ def normals(arguments: argparse.Namespace) -> int:
     If the table has a diagnosis column, only its controls are used, and of each subject only the first scan.
     """
     from ..devices import choose_device
-    from ..preparation import prepare
-    from ..quantify.normals import NormalsBuilder, load_normals, save_normals
+    from ..preparation import measure_each
+    from ..quantify.normals import Control, NormalsBuilder, load_normals, save_normals
 
     tracer, device = tracer_named(arguments.tracer), choose_device(arguments.device)
     check_free_for(arguments.out, load_normals)
-    controls = [
-        (row.scan(), row.optional_number("age", AGE_RANGE_YEARS), row.optional_number("fwhm", FWHM_RANGE_MM))
-        for row in _controls(read_table(arguments.table, ["scan"], ["subject", "diagnosis", "age", "fwhm"]))
-    ]
-    builder = NormalsBuilder(tracer.name, arguments.reference or USUAL_REFERENCE[tracer.kind])
-    refused = 0
-    for path, age, fwhm in controls:
-        try:
-            builder.add(
-                prepare(
-                    path,
-                    Options(tracer=tracer.name, age=age, input_fwhm=fwhm or arguments.input_fwhm, axes=arguments.axes),
-                    device,
-                )
-            )
-        except Refusal as refusal:
-            say(f"Left out {path}: {refusal}")
+    rows = _controls(read_table(arguments.table, ["scan"], ["subject", "diagnosis", "age", "fwhm"]))
+    scans = [(row.scan(), _options_for(row, arguments)) for row in rows]
+    reference = arguments.reference or USUAL_REFERENCE[tracer.kind]
+    builder, refused = NormalsBuilder(tracer.name, reference), 0
+    controls = measure_each(partial(Control.of, reference=reference), scans, device)
+    for (path, _), control in zip(scans, controls, strict=True):
+        if isinstance(control, Refusal):
+            say(f"Left out {path}: {control}")
             refused += 1
+        else:
+            builder.add(control)
     database = builder.build()
     save_normals(database, arguments.out)
     ages = database.card.ages
@@ -60,6 +54,11 @@ def normals(arguments: argparse.Namespace) -> int:
     covariate = "a" if "slope" in database.statistics else "no"
     say(f"{database.card.count} controls, {aged}; age is {covariate} covariate. Research use only: {arguments.out}")
     return 1 if refused else 0
+
+
+def _options_for(row: Row, arguments: argparse.Namespace) -> Options:
+    age, fwhm = row.optional_number("age", AGE_RANGE_YEARS), row.optional_number("fwhm", FWHM_RANGE_MM)
+    return Options(tracer=arguments.tracer, age=age, input_fwhm=fwhm or arguments.input_fwhm, axes=arguments.axes)
 
 
 def _controls(rows: list[Row]) -> list[Row]:

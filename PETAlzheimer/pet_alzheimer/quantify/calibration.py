@@ -11,7 +11,9 @@ import numpy as np
 from ..errors import Refusal
 from ..files import check_format, write_text
 from ..notices import MEASUREMENT_NOTICE
-from .centiloid import Equation
+from ..preparation import PreparedScan
+from .centiloid import Equation, in_window
+from .suvr import composite_suvr
 
 FORMAT_VERSION = 1
 LEAST_YOUNG_CONTROLS = 10
@@ -37,6 +39,12 @@ class Calibration:
             f"slope {self.slope:.3f} (0.98 to 1.02), intercept {self.intercept:.2f} (-2 to 2), "
             f"R squared {self.r_squared:.4f} (above 0.98)"
         )
+
+
+def reference_suvr(scan: PreparedScan) -> float:
+    if scan.acquisition.simulated or not in_window(scan.tracer, scan.acquisition.minutes_after_injection):
+        raise Refusal("the scan is simulated, or lies outside the tracer's window.")
+    return composite_suvr(scan.aligned, scan.tracer.kind)
 
 
 def check_groups(young: np.ndarray) -> None:

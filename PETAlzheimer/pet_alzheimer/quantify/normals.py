@@ -4,6 +4,7 @@ import dataclasses
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import safetensors.numpy
@@ -74,6 +75,18 @@ class Normals:
         return ZScores(self.card, age, regions.tolist(), faces, voxels * scan.aligned.in_view)
 
 
+@dataclass(frozen=True, eq=False)
+class Control:
+    features: np.ndarray
+    age_years: float | None
+
+    @classmethod
+    def of(cls, scan: PreparedScan, reference: str) -> Self:
+        if scan.acquisition.simulated:
+            raise Refusal("The scan is simulated. Z-scores against simulated controls would mean nothing.")
+        return cls(_features(scan, reference), scan.acquisition.age_years)
+
+
 class NormalsBuilder:
     """Takes one control at a time and keeps only sums, so memory does not grow with their number."""
 
@@ -82,12 +95,10 @@ class NormalsBuilder:
         self._ages: list[float | None] = []
         self._sums: np.ndarray | int = 0
 
-    def add(self, control: PreparedScan) -> None:
-        if control.acquisition.simulated:
-            raise Refusal("The scan is simulated. Z-scores against simulated controls would mean nothing.")
-        values = _features(control, self._reference).astype(float)
-        self._ages.append(control.acquisition.age_years)
-        self._sums = self._sums + np.stack([values, values**2, values * (self._ages[-1] or 0)])
+    def add(self, control: Control) -> None:
+        values = control.features.astype(float)
+        self._ages.append(control.age_years)
+        self._sums = self._sums + np.stack([values, values**2, values * (control.age_years or 0)])
 
     def build(self) -> Normals:
         count = len(self._ages)

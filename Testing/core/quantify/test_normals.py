@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pet_alzheimer import Refusal, measure_only
+from pet_alzheimer import Refusal, measure_only, parallel
 from pet_alzheimer.cli import main
 from pet_alzheimer.quantify.normals import load_normals
 from pet_alzheimer.quantify.projections import FACES
@@ -34,6 +34,19 @@ def test_the_database_records_what_it_was_made_from(site):
     card = load_normals(site[0]).card
     assert (card.tracer, card.reference, card.fwhm_mm, card.count) == ("fdg", "pons", 8, 12)
     assert (card.ages.youngest, card.ages.oldest) == (55, 88)
+
+
+def test_cores_side_by_side_build_the_same_database_and_name_a_bad_scan(site, command, tmp_path, monkeypatch):
+    monkeypatch.setattr(parallel, "processes_for", lambda count: 2)
+    (tmp_path / "bad.nii").write_text("not an image")
+    (tmp_path / "t.csv").write_text(
+        site[0].with_name("controls.csv").read_text().replace("\n", "\nx;bad.nii;CN;70\n", 1)
+    )
+    monkeypatch.chdir(tmp_path)
+    code, said = command("normals", "t.csv", "--tracer", "fdg", "--out", "db")
+    assert code == 1 and "Left out bad.nii: The scan is damaged" in said
+    for name, values in load_normals(site[0]).statistics.items():
+        np.testing.assert_allclose(load_normals(tmp_path / "db").statistics[name], values, atol=1e-3)
 
 
 def test_regional_z_scores_are_those_of_a_regression_on_age(site):
