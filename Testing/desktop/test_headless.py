@@ -3,6 +3,7 @@ import json
 import pytest
 
 from pet_alzheimer.sample import SAMPLE_SCAN
+from support.manual import calls_in, write_scans
 from support.packaging import install_like_cmake
 
 
@@ -30,3 +31,14 @@ def test_the_training_entry_exits_with_the_commands_code(entries, command, tmp_p
     code, output = entries("PETAlzheimerTrain", "train", "cohort.csv", *options)
     assert code == 0 and (tmp_path / "out/model.safetensors").exists(), output
     assert entries("PETAlzheimerTrain", "train", "gone.csv", *options)[0] == 1
+
+
+def test_the_manuals_slicer_commands_run(slicer_runs, command, repository, tmp_path):
+    command("simulate", "--tracer", "fdg", "--subjects", 12, "--out", tmp_path)
+    write_scans(tmp_path)
+    for module in ("PETAlzheimer", "PETAlzheimerTrain"):
+        (tmp_path / module).symlink_to(repository / module)
+    for arguments in calls_in(repository / "docs/commands.md", "Slicer"):
+        code, output = slicer_runs(*arguments)
+        assert code == 0, output
+    assert (tmp_path / "results/results.csv").exists() and (tmp_path / "model/model.safetensors").exists()
