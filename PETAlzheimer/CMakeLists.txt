@@ -61,6 +61,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/explain/patching.py
   pet_alzheimer/files.py
   pet_alzheimer/networks/__init__.py
+  pet_alzheimer/networks/batch_norm.py
   pet_alzheimer/networks/cnn_bgru.py
   pet_alzheimer/networks/design.py
   pet_alzheimer/networks/familiarity.py

@@ -79,6 +79,22 @@ def test_a_mirrored_example_is_the_scan_with_left_and_right_swapped(parts, view)
     torch.testing.assert_close(mirrored[:1], network.slices(parts[1].volume(0).flip(0)[None], view, reader.read))
 
 
+@pytest.mark.parametrize(("count", "size"), [(1, 40), (41, 40), (4590, 100), (1351, 20), (63, 30)])
+def test_an_epoch_takes_every_example_once_in_batches_of_nearly_one_even_size(count, size):
+    batches = examples.shuffled_batches(count, size)
+    sizes = [len(batch) for batch in batches]
+    assert sorted(torch.cat(batches).tolist()) == list(range(count))
+    assert max(sizes) - min(sizes) <= 3 and max(sizes) <= size + 1 and not any(each % 2 for each in sizes[:-1])
+
+
+def test_the_parallel_cnn_learns_from_the_very_slices_that_it_reads(parts):
+    design = dataclasses.replace(parallel_cnn.COMPACT, mirrored=False)
+    network = fitter_for(parts, design).untrained()
+    slices = ReaderSlices(network, network.views[0].readers[0], Examples(parts[0].files[:1], (0,)))
+    ((taught, _, _),), (read,) = slices.batches(100), slices.read()
+    assert torch.equal(*(each.flatten(0, 2).unique(dim=0) for each in (taught, read)))
+
+
 @pytest.mark.parametrize("stopped_at", [0.3, 0.85])
 def test_a_fit_that_is_stopped_within_a_stage_goes_on_to_the_same_weights(parts, tmp_path, monkeypatch, stopped_at):
     monkeypatch.setattr(stages, "SECONDS_BETWEEN_CHECKPOINTS", 0)
@@ -120,7 +136,9 @@ def test_the_command_offers_every_baseline():
 
 
 @pytest.mark.parametrize("name", ["2d-cnn", "3d-cnn", "plain-branch", "dilated-branch", "sparse-autoencoder"])
-def test_a_baseline_learns_a_planted_difference(parts, name):
+def test_a_baseline_learns_a_planted_difference(parts, name, tmp_path):
+    if name == "sparse-autoencoder":  # It would learn the noise of so few by heart.
+        parts = [parts[0] + planted(tmp_path, COMPACT.grid, 80, seed=3), *parts[1:]]
     scores = baseline_scores(name, fitter_for(parts, epochs=12 if name == "3d-cnn" else 5), parts[2])
     assert tuple(scores.argmax(1).tolist()) == parts[2].classes
 

@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import shutil
 import xml.etree.ElementTree
@@ -6,12 +7,13 @@ import nibabel
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
 
 from pet_alzheimer import classify
 from pet_alzheimer.networks.model import bundled_model_file, load_model
 from pet_alzheimer.scans.reading import read_scan
 from pet_alzheimer.tensors import CPU
-from pet_alzheimer_train import prepared
+from pet_alzheimer_train import jobs, prepared, study
 from support.dicom import write_series
 from support.layouts import write_adni_download
 from support.outputs import rows_in, started, wait_until
@@ -141,6 +143,24 @@ def test_a_scan_is_prepared_again_only_when_its_content_or_the_settings_change(
     (moved / "cohort.csv").write_text("\n".join([f"{lines[0]},fwhm", f"{lines[1]},7.5", *lines[2:]]))
     command("train", moved / "cohort.csv", "--out", tmp_path / "out", *quick, *ONE_VIEW, "--folds", 1)
     assert done == ["sim3-0000_fdg.nii.gz", changed.name]
+
+
+def test_a_fit_that_the_card_has_no_room_for_is_done_on_the_cpu(command, cohort, quick, tmp_path, monkeypatch, caplog):
+    def trained(name):
+        options = [*quick, *ONE_VIEW, "--folds", 1, "--device", "cpu", "--cache", tmp_path / name]
+        assert command("train", cohort, "--out", tmp_path / name, *options)[0] == 0
+        return model_bytes(tmp_path / name)
+
+    def fit_unless_on_the_card(job, trainer):
+        if job.settings.device.type == "cuda":
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
+        return fit_and_test(job, trainer)
+
+    expected, fit_and_test = trained("cpu"), jobs.fit_and_test
+    monkeypatch.setattr(jobs, "fit_and_test", fit_unless_on_the_card)
+    monkeypatch.setattr(jobs, "choose_device", torch.device)
+    monkeypatch.setattr(study, "run_job", lambda job, tell: jobs.run_job(dataclasses.replace(job, device="cuda"), tell))
+    assert trained("card") == expected and "(CUDA out of memory), so the work is done on the CPU" in caplog.text
 
 
 def test_a_dry_run_estimates_and_writes_nothing(command, cohort, tmp_path):

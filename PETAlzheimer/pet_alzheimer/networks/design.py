@@ -28,6 +28,7 @@ class Recipe:
     batch: int
     epochs: int
     least_steps: int = 0  # a small cohort is gone through more often
+    primed: bool = False  # whether the first weights are changed to suit a short schedule
 
 
 @dataclass(frozen=True, kw_only=True)

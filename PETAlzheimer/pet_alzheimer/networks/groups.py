@@ -11,7 +11,8 @@ from ..space.views import VIEW_AXES
 class SliceGroup:
     view: str
     number: int
-    slices: range  # all of these are trained on
+    slices: range
+    taught: tuple[int, ...]  # these are trained on
     read: tuple[int, ...]  # these give the answer
 
 
@@ -21,8 +22,8 @@ def overlapping_groups(
     """A last group that would stick out is moved back to end at the edge."""
     starts = [min(number * step, slice_count - size) for number in range(group_count)]
     return tuple(
-        SliceGroup(view, number, range(start, start + size), tuple(start + offset for offset in offsets))
-        for number, start in enumerate(starts)
+        SliceGroup(view, number, slices, taught=tuple(slices), read=tuple(slices[offset] for offset in offsets))
+        for number, slices in enumerate(range(start, start + size) for start in starts)
     )
 
 

@@ -11,6 +11,7 @@ from torch import nn
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
 from ..space.views import VIEW_AXES
+from .batch_norm import BatchNorm
 from .design import COMPACT_GRID, Design, Recipe
 from .groups import SliceGroup
 from .reader import GroupedLinear, Reader, flat_size
@@ -37,13 +38,14 @@ class ParallelCnn(Design):
     dilated_width: int
     dense_width: int
     dropout: float
+    norm_momentum: float  # a short schedule moves the weights faster than the usual 0.1 can follow
 
     def groups(self, view: str) -> tuple[SliceGroup, ...]:
         axis = VIEW_AXES[view]
         count = self.grid.shape[axis]
         first = round((count - _MIDDLE_SHARES[axis] * _BRAIN_SIZE_MM[axis] / self.grid.spacing_mm[axis]) / 2)
-        read = np.linspace(first, count - 1 - first, self.slice_counts[axis]).round().astype(int)
-        return (SliceGroup(view, 0, range(first, count - first), tuple(read.tolist())),)
+        read = np.linspace(first, count - 1 - first, self.slice_counts[axis]).round().astype(int).tolist()
+        return (SliceGroup(view, 0, range(first, count - first), taught=tuple(read), read=tuple(read)),)
 
     def readers(self, groups: Sequence[SliceGroup], class_count: int) -> list[Reader]:
         kinds = {"plain": (self.plain_width, 1), "dilated": (self.dilated_width, 2)}
@@ -66,7 +68,7 @@ class ParallelCnn(Design):
             for _ in range(2):
                 stride = 1 if layers else self.first_stride
                 convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False)
-                layers += [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+                layers += [convolution, BatchNorm(outputs, momentum=self.norm_momentum), nn.ReLU()]
                 inputs = outputs
             layers.append(nn.MaxPool2d(2))
         return nn.Sequential(*layers, nn.Dropout(self.dropout))
@@ -85,6 +87,7 @@ PAPER = ParallelCnn(
     dilated_width=32,
     dense_width=1024,
     dropout=0.5,
+    norm_momentum=0.1,
     reader_recipe=Recipe("nesterov", rate=1e-3, weight_decay=0.06, batch=30, epochs=120),
 )
 
@@ -100,5 +103,6 @@ COMPACT = ParallelCnn(
     dilated_width=8,
     dense_width=32,
     dropout=0.1,
-    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=100, epochs=2, least_steps=140),
+    norm_momentum=0.4,
+    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=100, epochs=2, least_steps=75, primed=True),
 )

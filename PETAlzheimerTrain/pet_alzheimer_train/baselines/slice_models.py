@@ -29,7 +29,7 @@ def slice_model_design(name: str, design: Design) -> Design:
     slicing = design_beside(design, "parallel-cnn")
     # The paper gives these no settings of their own.
     rate = 1e-4 if name in BACKBONES else 1e-3
-    recipe = Recipe("one-cycle", rate, 0.1, 30, slicing.reader_recipe.epochs, slicing.reader_recipe.least_steps)
+    recipe = Recipe("one-cycle", rate, 0.1, 30, epochs=max(4, slicing.reader_recipe.epochs), least_steps=140)
     shared = {field.name: getattr(slicing, field.name) for field in dataclasses.fields(Design)}
     return dataclasses.replace(_SliceModel(**shared, slicing=slicing), architecture=name, reader_recipe=recipe)
 

@@ -42,6 +42,12 @@ class Examples:
         return to_tensor(np.load(self.files[place], mmap_mode="c"))
 
 
+def shuffled_batches(count: int, size: int) -> tuple[torch.Tensor, ...]:
+    """The numbers below `count`, in batches of nearly equal size. An even size is what `BatchNorm` is quick on."""
+    batches = math.ceil(count / size)
+    return torch.randperm(count).tensor_split([2 * (count * cut // batches // 2) for cut in range(1, batches)])
+
+
 class Draw(NamedTuple):
     """A batch's examples, in the block that holds them."""
 
@@ -69,7 +75,7 @@ class Blocks:
         labels = self._examples.labels(self._device)
         weights = scan_weights(labels)
         for scans, block in self._blocks(torch.randperm(len(labels))):
-            for batch in torch.randperm(len(scans) * per_scan).tensor_split(math.ceil(len(scans) * per_scan / size)):
+            for batch in shuffled_batches(len(scans) * per_scan, size):
                 rows = batch // per_scan
                 yield Draw(block, rows, batch % per_scan, labels[scans[rows]], weights[scans[rows]])
 
@@ -91,10 +97,10 @@ class ReaderSlices:
 
     def __init__(self, network: Network, reader: Reader, examples: Examples) -> None:
         self._network, self._reader, self._view = network, reader, reader.groups[0].view
-        self._starts = torch.tensor([[group.slices.start] for group in reader.groups])
-        self._depth, self._last = len(reader.groups[0].slices), network.design.grid.shape[0] - 1
-        self.example_count = len(examples) * self._depth
-        first, stop = int(self._starts.min()), int(self._starts.max()) + self._depth
+        self._taught = torch.tensor([group.taught for group in reader.groups]).T  # (examples of a scan, groups)
+        self._last = network.design.grid.shape[0] - 1
+        self.example_count = len(examples) * len(self._taught)
+        first, stop = int(self._taught.min()), int(self._taught.max()) + 1
         if network.design.mirrored and self._view == "sagittal":
             first, stop = min(first, self._last + 1 - stop), max(stop, self._last + 1 - first)
         self._first = first
@@ -104,9 +110,9 @@ class ReaderSlices:
 
     def batches(self, size: int) -> Iterator[Batch]:
         """An example is one slice from each of the reader's groups."""
-        for block, rows, depths, labels, weights in self._blocks.shuffled(self._depth, size):
+        for block, rows, depths, labels, weights in self._blocks.shuffled(len(self._taught), size):
             mirror = torch.rand(len(rows)) < (0.5 if self._network.design.mirrored else 0)
-            yield self._inputs(block, rows, self._starts + depths[:, None, None], mirror), labels, weights
+            yield self._inputs(block, rows, self._taught[depths, :, None], mirror), labels, weights
 
     def read(self, mirror: bool = False) -> Iterator[torch.Tensor]:
         """The slices that give the answer, for a few scans at a time."""

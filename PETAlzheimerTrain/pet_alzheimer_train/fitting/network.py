@@ -1,6 +1,5 @@
 """Fits a network in the first paper's stages: the CNNs, the choice of groups, the BGRUs, the fusion."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from pet_alzheimer.networks.network import Network, View, as_sequence
 from pet_alzheimer.networks.reader import Reader
 
 from .calibration import balanced_loss, best_fusion, scan_weights, strong_groups
-from .examples import Batch, Examples, ReaderSlices
+from .examples import Batch, Examples, ReaderSlices, shuffled_batches
 from .settings import FitSettings
 from .stages import Stage, Trainer
 
@@ -74,7 +73,7 @@ class Fitter:
         weights, held_out = scan_weights(labels), sequences(network, view, self.validation)
 
         def batches(size: int) -> Iterator[Batch]:
-            for batch in torch.randperm(len(labels)).tensor_split(math.ceil(len(labels) / size)):
+            for batch in shuffled_batches(len(labels), size):
                 yield inputs[batch], labels[batch], weights[batch]
 
         self.trainer.train(

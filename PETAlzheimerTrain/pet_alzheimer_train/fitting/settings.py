@@ -29,5 +29,5 @@ class FitSettings:
     def recipe(self, preset: Recipe) -> Recipe:
         if self.start:
             steps = round(preset.least_steps * _TUNING_STEPS)
-            preset = dataclasses.replace(preset, rate=preset.rate * _TUNING_RATE, least_steps=steps)
+            preset = dataclasses.replace(preset, rate=preset.rate * _TUNING_RATE, least_steps=steps, primed=False)
         return dataclasses.replace(preset, epochs=self.epochs, least_steps=0) if self.epochs else preset

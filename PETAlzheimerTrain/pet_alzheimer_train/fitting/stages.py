@@ -1,6 +1,7 @@
 """The loop that trains one part of a network, stops where validation says so, and resumes to the same result."""
 
 import copy
+import itertools
 import math
 import time
 import zlib
@@ -69,6 +70,8 @@ class Trainer:
         stepper, curve, best = Stepper(stage, self.mixed_precision), stored["curve"], stored["best"]
         if curve:
             stepper.restore(stored["stepper"])
+        elif stage.recipe.primed:
+            _prime(stage.part)
         epochs, saved_at = epoch_count(stage.recipe, stage.example_count), time.monotonic()
         self.on_progress(stage.share * len(curve) / epochs)
         while len(curve) < epochs and not _has_stalled(stage.recipe, curve):
@@ -135,6 +138,17 @@ class Stepper:
 
 def epoch_count(recipe: Recipe, example_count: int) -> int:
     return max(recipe.epochs, math.ceil(recipe.least_steps / math.ceil(example_count / recipe.batch)))
+
+
+@torch.no_grad()
+def _prime(part: nn.Module) -> None:
+    """The last layer starts with no opinion to unlearn. Before a batch norm, smaller weights only learn faster."""
+    layers = [layer for layer in part.modules() if list(layer.parameters(recurse=False))]
+    for parameter in layers[-1].parameters():
+        parameter.zero_()
+    for layer, following in itertools.pairwise(layers):
+        if isinstance(layer, nn.Conv2d) and isinstance(following, nn.BatchNorm2d):
+            layer.weight /= 4
 
 
 def _has_stalled(recipe: Recipe, curve: list[tuple[float, float]]) -> bool:

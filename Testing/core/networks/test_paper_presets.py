@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from pet_alzheimer.networks import cnn_bgru, parallel_cnn
+from pet_alzheimer.networks.batch_norm import BatchNorm
 from pet_alzheimer.networks.reader import GroupedLinear
 
 
@@ -73,7 +74,7 @@ def test_each_branch_has_eight_convolutions_four_poolings_and_1024_features():
     for (branch, dense), dilation, millions in zip(
         zip(reader.branches.values(), reader.dense, strict=True), (1, 2), (57, 27), strict=True
     ):
-        block = [nn.Conv2d, nn.BatchNorm2d, nn.ReLU] * 2 + [nn.MaxPool2d]
+        block = [nn.Conv2d, BatchNorm, nn.ReLU] * 2 + [nn.MaxPool2d]
         assert [type(layer) for layer in branch] == block * 4 + [nn.Dropout]
         assert {layer.dilation for layer in branch if isinstance(layer, nn.Conv2d)} == {(dilation, dilation)}
         assert round(size_of(branch, dense) / 1e6) == millions
