@@ -13,7 +13,7 @@ from pathlib import Path
 from timing import OURS, median_seconds, run_cold
 
 RUNS = 3
-BATCH, PEERS_BATCH = 100, 11
+BATCH = 100
 
 
 def simulated(tracer: str, count: int, folder: Path) -> list[Path]:
@@ -32,18 +32,20 @@ def single_scans(peer: str, scans: list[tuple[Path, str]], folder: Path) -> list
     return rows
 
 
-def batch(peer: str, scans: list[Path], first_alone_s: float, folder: Path) -> str:
-    """The peer gets only some of the scans, and is spared its first one and its start."""
-    for name in ("some", "theirs"):
+def batch(peer: str, scans: list[Path], folder: Path) -> str:
+    """Both are charged for their start."""
+    for name in ("given", "theirs"):
         (folder / name).mkdir()
-    for scan in scans[:PEERS_BATCH]:
-        (folder / "some" / scan.name).hardlink_to(scan)
-    peer_s, _ = run_cold(peer, "centiloid", "--batch", "--input", folder / "some", "--output", folder / "theirs")
-    if len(list(folder.glob("theirs/*.nii*"))) < PEERS_BATCH:
+    for scan in scans:
+        (folder / "given" / scan.name).hardlink_to(scan)
+    theirs, _ = run_cold(peer, "centiloid", "--batch", "--input", folder / "given", "--output", folder / "theirs")
+    if len(list(folder.glob("theirs/*.nii*"))) < len(scans):
         raise RuntimeError("DCCCcore did not finish its batch")
-    theirs = (peer_s - first_alone_s) / (PEERS_BATCH - 1)
-    ours = run_cold(*OURS, "classify", *scans, "--device", "cpu", "--out", folder / "batch")[0] / len(scans)
-    return f"a batch of {len(scans)}, per scan: DCCCcore {theirs:.1f} s; ours {ours:.3f} s ({theirs / ours:.0f}x)"
+    ours, _ = run_cold(*OURS, "classify", *scans, "--device", "cpu", "--out", folder / "batch")
+    return (
+        f"a batch of {len(scans)}, per scan: DCCCcore {theirs / len(scans):.1f} s; "
+        f"ours {ours / len(scans):.3f} s ({theirs / ours:.0f}x)"
+    )
 
 
 def main(peer: str, given: list[tuple[Path, str]], folder: Path) -> None:
@@ -52,8 +54,9 @@ def main(peer: str, given: list[tuple[Path, str]], folder: Path) -> None:
     for planes in (220, 600):
         scans.append((folder / f"400x400x{planes}.nii.gz", "fdg"))
         run_cold(sys.executable, Path(__file__).with_name("large_scan.py"), fdg[0], scans[-1][0], planes)
+    # First, so that neither program's files are cold on the disk for a single scan.
+    print(batch(peer, amyloid, folder), flush=True)
     cold = single_scans(peer, scans, folder)
-    print(batch(peer, amyloid, cold[0][0], folder))
 
     from pet_alzheimer import classify  # Only now, as every child would count its memory.
 

@@ -4,7 +4,7 @@ python benchmarks/run.py PEERS [NAME]...
 
 PEERS is a virtual environment outside this project with `dcccpy`, `dcccpy-linux-runtime` and `antspyx`. Captum and
 MONAI run our network, so they are installed beside the package. `PET_ALZHEIMER_CHECK_DATA` adds real scans, and
-`SLICER` the panel.
+`SLICER` the panel and the `--python-script` entries.
 """
 
 import os
@@ -43,10 +43,14 @@ def benchmarks(peers: Path, scratch: Path) -> dict[str, list[list[object]]]:
     }
     if slicer := os.environ.get("SLICER"):
         modules = ["--additional-module-paths", HERE.parent / "PETAlzheimer"]
+        folders = [scratch / name / "scans" for name in ("fdg", "florbetaben")]
         found["panel"] = [
-            [*OURS, "simulate", "--tracer", "fdg", "--subjects", 50, "--seed", 99, "--out", scratch],
-            [slicer, "--no-splash", *modules, "--python-script", HERE / "panel.py", "--", scratch / "scans"],
+            [*OURS, "simulate", "--tracer", "fdg", "--subjects", 50, "--seed", 99, "--out", scratch / "fdg"],
+            [*OURS, "simulate", "--tracer", "fbb", "--subjects", 10, "--seed", 99, "--out", scratch / "florbetaben"],
+            script("large_scan", folders[0] / "sim99-0000_fdg.nii.gz", scratch / "400x400x600.nii.gz", 600),
+            [slicer, "--no-splash", *modules, "--python-script", HERE / "panel.py", "--", *folders, scratch],
         ]
+        found["headless"] = [script("headless", slicer)]
     return found
 
 

@@ -26,6 +26,12 @@ def run_all(count: int, folder: Path) -> None:
     train = ["train", table, *fdg, "--split", "70/10/20", "--device", "cpu", "--out", folder / "model"]
     show(f"train {count}", *train)
     show(f"its report alone, from the cache, {count}", *train)
+    cached = [table, *fdg, "--device", "cpu", "--no-heatmap", "--cache", folder / "model/cache"]
+    show(f"evaluate, from prepared scans, {count}", "evaluate", *cached, "--out", folder / "evaluated")
+    show(f"recalibrate, likewise, {count}", "recalibrate", *cached, "--folds", 1, "--out", folder / "recalibrated")
+
+    some = sorted(folder.glob("scans/*.nii.gz"))[: count // 15]
+    show(f"quantify {len(some)}", "quantify", *some, "--device", "cpu", "--out", folder / "measured")
 
     # `normals` refuses scans that say they are simulated.
     controls = sorted(folder.glob("scans/*.nii.gz"))[::3][: count // 15]

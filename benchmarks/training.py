@@ -2,10 +2,10 @@
 
 python benchmarks/training.py CACHE_FOLDER
 
-Both fit the same `compact` network, in one view, to the same prepared scans on all cores. The plain loop has a
-DataLoader over slices held in memory, and a constant rate. It is charged nothing for validating, and is stopped at the
-very epoch at which it gets there; the trainer is charged for its whole default run, with the ninth of the subjects
-that it stops and calibrates on.
+Both fit the same `compact` network, in one view, to the same slices on all cores. The plain loop has torch's own
+layers, channels-last and Xavier's first weights, a DataLoader over scans held in memory, and a constant rate. It is
+charged nothing for validating, and is stopped at the very epoch at which it gets there; the trainer is charged for its
+whole default run, with the ninth of the subjects that it stops and calibrates on.
 """
 
 import itertools
@@ -26,7 +26,7 @@ from pet_alzheimer.diagnoses import CLASSES
 from pet_alzheimer.networks.network import Network
 from pet_alzheimer.networks.presets import design_named
 from pet_alzheimer.tensors import CPU, to_array
-from pet_alzheimer.tracers import FDG
+from pet_alzheimer.tracers import FDG, FLORBETABEN
 from pet_alzheimer_train.bundle.models import simulated_cohort
 from pet_alzheimer_train.fitting.examples import Examples
 from pet_alzheimer_train.fitting.network import Fitter, sequences
@@ -36,7 +36,10 @@ from pet_alzheimer_train.report.metrics import point_measures
 
 VIEW = "coronal"
 TRAINING, STOPPING, VALIDATION = 270, 30, 270
-SEEDS = (1, 2, 3)
+SEEDS = (1, 2, 3, 4, 5)
+CASES = (("cnn-bgru", FDG), ("parallel-cnn", FDG), ("parallel-cnn", FLORBETABEN))
+# No schedule was chosen on this cohort.
+COHORT_SEED = 22
 # An AUC this near counts as the same.
 SLACK = 0.005
 GIVES_UP_AT = 10  # times the trainer's time
@@ -55,12 +58,12 @@ class Slices(Dataset):
         self.volumes = [examples.volume(place).float() for place in range(len(examples))]
 
     def __len__(self) -> int:
-        return len(self.volumes) * len(self.groups[0].slices)
+        return len(self.volumes) * len(self.groups[0].taught)
 
     def __getitem__(self, number: int) -> tuple[torch.Tensor, int]:
-        scan, depth = divmod(number, len(self.groups[0].slices))
+        scan, depth = divmod(number, len(self.groups[0].taught))
         volume = self.volumes[scan].flip(0) if torch.rand(()) < 0.5 else self.volumes[scan]
-        indices = torch.tensor([[group.slices[depth]] for group in self.groups])
+        indices = torch.tensor([[group.taught[depth]] for group in self.groups])
         return self.network.slices(volume[None], VIEW, indices)[0], self.labels[scan]
 
 
@@ -86,6 +89,9 @@ def plain_attempts(
     """The seconds, the validation AUC, and the seconds of a CNN epoch. A BGRU is trained afresh after 1, 2, 4 and so
     on epochs of the CNN, and only the one that gets there is charged."""
     network = fitter.untrained()
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.__class__, layer.momentum = nn.BatchNorm2d, 0.1
     view, truth = network.views[0], np.array(validation.classes)
     reader, loader = view.readers[0], DataLoader(Slices(network, fitter.training), batch, shuffle=True)
     for epoch, seconds in enumerate(plain_epochs(reader, lambda x: reader.vote(reader(x)), loader, optimiser), 1):
@@ -129,9 +135,11 @@ def compare(architecture: str, training: Examples, stopping: Examples, validatio
 
 
 if __name__ == "__main__":
-    scans = examples_of(simulated_cohort((FDG,), TRAINING + STOPPING + VALIDATION, seed=21), Path(sys.argv[1]))
     torch.optim.AdamW([torch.zeros(1, requires_grad=True)])  # The first optimiser imports much of torch.
-    for name in OPTIMISERS:
+    for name, tracer in CASES:
+        print(f"{name} on {tracer.name}")
+        cohort = simulated_cohort((tracer,), TRAINING + STOPPING + VALIDATION, COHORT_SEED)
+        scans = examples_of(cohort, Path(sys.argv[1]))
         compare(
             name,
             part_of(scans, 0, TRAINING),

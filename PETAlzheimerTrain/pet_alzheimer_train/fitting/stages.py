@@ -106,6 +106,8 @@ class Stepper:
     """The optimiser of a stage. Mixed precision is float16 with a scaled loss, which every CUDA card has."""
 
     def __init__(self, stage: Stage, mixed_precision: bool) -> None:
+        # Until glibc has freed a block this large, it hands each step's memory back to the system.
+        torch.empty(32_000_000, dtype=torch.uint8)
         self._stage, self._optimiser = stage, _optimiser(stage.part, stage.recipe)
         self._device_type = next(stage.part.parameters()).device.type
         self._scaler = _loss_scaler(self._device_type) if mixed_precision else None
