@@ -25,13 +25,8 @@ def loaded_by(code, repository):
 def test_the_core_and_training_know_nothing_of_slicer(repository):
     files = list(repository.glob("*/pet_alzheimer*/**/*.py"))
     assert len(files) > 50
-    assert not {name for file in files for name in imported_by(file)} & {
-        "slicer",
-        "qt",
-        "vtk",
-        "ctk",
-        "PETAlzheimerLib",
-    }
+    imported = {name for file in files for name in imported_by(file)}
+    assert not imported & {"slicer", "qt", "vtk", "ctk", "PETAlzheimerLib"}
 
 
 def test_only_the_command_line_imports_training(repository):

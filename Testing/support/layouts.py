@@ -15,18 +15,8 @@ from .dicom import write_series
 
 UNIFORM = "Coreg, Avg, Std Img and Vox Siz, Uniform Resolution"
 COLLECTION = [
-    "Image Data ID",
-    "Subject",
-    "Group",
-    "Sex",
-    "Age",
-    "Visit",
-    "Modality",
-    "Description",
-    "Type",
-    "Acq Date",
-    "Format",
-    "Downloaded",
+    *("Image Data ID", "Subject", "Group", "Sex", "Age", "Visit"),
+    *("Modality", "Description", "Type", "Acq Date", "Format", "Downloaded"),
 ]
 
 

@@ -99,19 +99,8 @@ def test_the_same_seed_gives_the_same_model_and_an_earlier_one_is_kept(command, 
 
 def test_a_killed_run_and_a_job_array_end_as_a_plain_run_does(command, cohort, quick, tmp_path):
     def arguments(name):
-        return [
-            "train",
-            cohort,
-            "--out",
-            tmp_path / name,
-            *quick,
-            "--epochs",
-            4,
-            "--folds",
-            3,
-            "--cache",
-            tmp_path / name,
-        ]
+        folder = tmp_path / name
+        return ["train", cohort, "--out", folder, *quick, "--epochs", 4, "--folds", 3, "--cache", folder]
 
     assert command(*arguments("plain"))[0] == 0
     with started("pet_alzheimer", *arguments("killed")) as run:

@@ -14,15 +14,7 @@ _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 # What ADNI writes for a value that is not known.
 _UNKNOWN = ("-1", "-4")
-_SEXES = {
-    "f": "female",
-    "female": "female",
-    "w": "female",
-    "woman": "female",
-    "m": "male",
-    "male": "male",
-    "man": "male",
-}
+_SEXES = dict.fromkeys(("f", "female", "w", "woman"), "female") | dict.fromkeys(("m", "male", "man"), "male")
 
 
 def days_in(rows: Sequence[Row], column: str) -> list[int | None]:

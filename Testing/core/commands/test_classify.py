@@ -25,11 +25,8 @@ def test_the_demo_writes_what_the_python_call_returns(command, sample_result, tm
 
     assert (code, record["format_version"], record["status"], record["scan"]) == (0, 1, "ok", str(SAMPLE_SCAN))
     assert record["label"] == row["label"] == sample_result.label == "AD"
-    assert record["probabilities"] == sample_result.probabilities and list(record["probabilities"]) == [
-        "NC",
-        "MCI",
-        "AD",
-    ]
+    assert record["probabilities"] == sample_result.probabilities
+    assert list(record["probabilities"]) == ["NC", "MCI", "AD"]
     assert (record["suvr"], record["template_to_scan"]) == (sample_result.suvr, sample_result.template_to_scan.tolist())
     assert record["model"]["name"] and "simulated" in record["model"]["trained_on"]
     np.testing.assert_array_equal(heatmap.affine, scan.affine)
