@@ -20,7 +20,7 @@ from pet_alzheimer.space.normalise import brain_mask, normalised
 from pet_alzheimer.tensors import CPU, to_array
 from pet_alzheimer.tracers import FDG, FLORBETABEN, Tracer
 
-BATCH_SIZES = (4, 8, 16, 32, 64)
+BATCH_SIZES = (4, 8, 16, 32, 64, 128, 256)
 
 
 def with_captum(network: Network, volume: torch.Tensor, cubes: Cubes, batch: int) -> torch.Tensor:
