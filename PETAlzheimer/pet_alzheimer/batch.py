@@ -42,10 +42,9 @@ class _Settings:
     options: Options
     classifies: bool
     digest: str  # of the options, the files that they name, and the program
-    threads: int | None
     out: Path
     working_folder: Path
-    pipeline: Pipeline | None  # another process opens its own
+    pipeline: Pipeline | None  # another process opens its own, and keeps to one thread
 
 
 def run_batch(
@@ -61,8 +60,8 @@ def run_batch(
     out.mkdir(parents=True, exist_ok=True)
     check_overview_is_ours(out)
     processes = processes_for(len(requests)) if side_by_side and pipeline.device.type == "cpu" else 1
-    threads, here, own = (1, Path.cwd(), None) if cluster or processes > 1 else (None, Path(), pipeline)
-    settings = _Settings(options, classifies, _digest(options, classifies), threads, here / out, here, own)
+    here, own = (Path.cwd(), None) if cluster or processes > 1 else (Path(), pipeline)
+    settings = _Settings(options, classifies, _digest(options, classifies), here / out, here, own)
     folders, done = _Folders(out), []
     calls = [(request, folders.name_for(request.scan), settings) for request in requests]
     # A run that is killed must leave no table that its results have overtaken.
@@ -110,7 +109,7 @@ def _outcome(request: Request, name: str, settings: _Settings) -> Outcome:
 
 def _analyse(request: Request, folder: Path, about: Record, settings: _Settings) -> Record:
     try:
-        with on_threads(settings.threads):
+        with on_threads(None if settings.pipeline else 1):
             pipeline = settings.pipeline or _pipeline(
                 _anchored(settings.options, settings.working_folder), settings.classifies, settings.digest
             )

@@ -17,10 +17,10 @@ def digest_of(*values: object) -> str:
 def content_digest(files: Iterable[Path]) -> str:
     """Of what the files hold, whatever their names and order. Past a size that few scans reach, of their sizes and
     times, so that one which is too large is refused at once."""
-    files, digests = list(files), []
-    if sum(path.stat().st_size for path in files) > _MOST_BYTES_READ:
-        return digest_of(sorted((str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files))
-    for path in files:
+    statuses, digests = [(path, path.stat()) for path in files], []
+    if sum(status.st_size for _, status in statuses) > _MOST_BYTES_READ:
+        return digest_of(sorted((str(path), status.st_size, status.st_mtime_ns) for path, status in statuses))
+    for path, _ in statuses:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     return digest_of(sorted(digests))

@@ -3,15 +3,14 @@
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 from pet_alzheimer.sample import SAMPLE_SCAN
 from pet_alzheimer.scans.reading import read_scan
 
 from .dicom import write_series
+from .outputs import ROOT
 
-_ROOT = Path(__file__).parents[2]
-PAGES = [_ROOT / "README.md", *sorted(_ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Ten folds would take minutes.
 _SHORT_TRAINING = ["--folds", "2", "--epochs", "1"]
 

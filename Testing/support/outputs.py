@@ -8,9 +8,9 @@ import sys
 import time
 from pathlib import Path
 
-_ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[2]
 ENVIRONMENT = os.environ | {
-    "PYTHONPATH": os.pathsep.join(str(_ROOT / n) for n in ("PETAlzheimer", "PETAlzheimerTrain", "Testing"))
+    "PYTHONPATH": os.pathsep.join(str(ROOT / n) for n in ("PETAlzheimer", "PETAlzheimerTrain", "Testing"))
 }
 
 
