@@ -27,7 +27,13 @@ def content_digest(files: Iterable[Path]) -> str:
 
 
 @cache
-def code_digest(*parts: Path) -> str:
-    """Of those files and folders of the program; by default the whole core, with its models."""
-    files = (file for part in parts or [CORE] for file in (part, *part.rglob("*")))
+def code_digest(*packages: Path) -> str:
+    """Of the core's code and data, and of any other packages' that are named by their folders.
+
+    Whole packages are taken, since a list of the modules that matter would fall behind the imports.
+    """
+    for package in packages:
+        if not (package / "__init__.py").is_file():
+            raise FileNotFoundError(f"There is no package at {package}.")
+    files = (file for package in (CORE, *packages) for file in package.rglob("*"))
     return content_digest(file for file in files if file.is_file() and "__pycache__" not in file.parts)

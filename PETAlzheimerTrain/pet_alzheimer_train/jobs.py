@@ -15,7 +15,7 @@ import safetensors.torch
 import torch
 
 from pet_alzheimer.devices import choose_device, cuda_failure, exact_arithmetic, fallback_note, on_threads
-from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
+from pet_alzheimer.digests import content_digest, digest_of
 from pet_alzheimer.explain.occlusion import occlusion_maps
 from pet_alzheimer.files import write_bytes, write_text, written_whole
 from pet_alzheimer.networks.model import load_model, network_from, weights_of
@@ -28,6 +28,7 @@ from .fitting.examples import Examples
 from .fitting.network import Fit, Fitter, best_group_scores, view_logits
 from .fitting.settings import FitSettings
 from .fitting.stages import Trainer
+from .workplace import training_code_digest
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +38,6 @@ UNCHANGED = "starting model, unchanged"
 
 # Roughly, of a job's time.
 _HEATMAP_SHARE = 0.4
-_HERE = Path(__file__).parent
-_CODE = (CORE / "networks", CORE / "explain", _HERE / "fitting", _HERE / "baselines", Path(__file__))
 # torch has one random generator for all of a Dask worker's threads.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -68,7 +67,7 @@ class Job:
         how = (design.architecture, design.preset, settings.seed, settings.epochs, settings.views, settings.changes)
         start = settings.start and content_digest([settings.start])
         return self.fits / digest_of(
-            self.method, self.classes, parts, how, code_digest(*_CODE), start, self.heatmaps, self.keeps_weights
+            self.method, self.classes, parts, how, training_code_digest(), start, self.heatmaps, self.keeps_weights
         )
 
     @property

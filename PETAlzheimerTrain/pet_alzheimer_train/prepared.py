@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pet_alzheimer.devices import on_threads
-from pet_alzheimer.digests import CORE, code_digest, content_digest, digest_of
+from pet_alzheimer.digests import content_digest, digest_of
 from pet_alzheimer.errors import Refusal
 from pet_alzheimer.files import write_bytes, write_text, written_whole
 from pet_alzheimer.options import Options
@@ -27,12 +27,7 @@ from pet_alzheimer.tensors import CPU, to_array
 
 from .cohorts.cohort import Entry
 from .fingerprints import fingerprint_of
-
-_CODE = (
-    *(CORE / part for part in ("scans", "space", "quantify", "preparation.py", "data/atlas.npz")),
-    Path(__file__),
-    Path(__file__).with_name("fingerprints.py"),
-)
+from .workplace import training_code_digest
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ def prepared(entry: Entry, tracer: str | None, grid: Grid, cache: Path) -> Prepa
     try:
         with on_threads(1):
             source = entry.source if isinstance(entry.source, Path) else entry.source()
-            settings = dataclasses.asdict(options), grid.shape, grid.voxel_to_ras.tolist(), code_digest(*_CODE)
+            settings = dataclasses.asdict(options), grid.shape, grid.voxel_to_ras.tolist(), training_code_digest()
             volume = cache / f"{digest_of(_content_of(source), settings)}.npy"
             if not all(volume.with_suffix(suffix).exists() for suffix in (".npy", ".jpg", ".json")):
                 _store(source, options, grid, volume)

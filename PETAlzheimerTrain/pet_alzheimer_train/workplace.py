@@ -2,10 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 
 from pet_alzheimer.cluster import Cluster
+from pet_alzheimer.digests import code_digest
 from pet_alzheimer.parallel import Answer, Calls, in_processes
+
+
+def training_code_digest() -> str:
+    """Part of the name of everything in the cache, so that no other version's work is ever reused."""
+    return code_digest(Path(str(resources.files("pet_alzheimer_train"))))
 
 
 @dataclass(frozen=True)
