@@ -50,5 +50,7 @@ def test_the_catalog_entry_has_the_keys_that_the_catalog_requires(repository):
 
 def test_slicer_installs_every_dependency_that_it_does_not_ship(repository):
     dependencies = tomllib.loads((repository / "pyproject.toml").read_text())["project"]["dependencies"]
-    shipped = ("numpy", "scipy", "SimpleITK", "pydicom", "pillow")
-    assert sorted(requirements.FOR_TRAINING) == sorted(each for each in dependencies if not each.startswith(shipped))
+    shipped = tuple(re.findall(r"^([\w-]+)==", (repository / ".ci/slicer-pins.txt").read_text(), re.MULTILINE))
+    needed = {each for each in dependencies if not each.startswith(shipped)}
+    # Slicer 5.10's numpy holds that one back.
+    assert {each.partition(">")[0] for each in needed ^ set(requirements.FOR_TRAINING)} == {"imagecodecs"}

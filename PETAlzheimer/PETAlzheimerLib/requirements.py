@@ -15,17 +15,17 @@ from packaging.requirements import Requirement
 from pet_alzheimer.tables import WORKBOOK_SUFFIXES
 
 FOR_CLASSIFYING = (
-    "torch>=2.2",
-    "safetensors>=0.4",
-    "nibabel>=5.2",
-    "scikit-image>=0.22",
-    "jinja2>=3.1",
-    "imagecodecs>=2024.1.1",
-    "joblib>=1.3",
-    "tqdm>=4.66",
+    "torch>=2.2.2",
+    "safetensors>=0.8.0",
+    "nibabel>=5.5.0",
+    "scikit-image>=0.26.0",
+    "jinja2>=3.1.6",
+    "imagecodecs>=2026.3.6",  # The last release that accepts Slicer 5.10's numpy.
+    "joblib>=1.6.0",
+    "tqdm>=4.70.2",
 )
-FOR_WORKBOOKS = (*FOR_CLASSIFYING, "python-calamine>=0.12")
-FOR_TRAINING = (*FOR_WORKBOOKS, "scikit-learn>=1.4", "matplotlib>=3.8", "python-dateutil>=2.8")
+FOR_WORKBOOKS = (*FOR_CLASSIFYING, "python-calamine>=0.12.0")
+FOR_TRAINING = (*FOR_WORKBOOKS, "scikit-learn>=1.10.0", "matplotlib>=3.11.2")
 
 # Set by a parent that keeps stdin open for as long as it wants the installation.
 STOPS_WITH_STDIN = "PET_ALZHEIMER_STOPS_WITH_STDIN"

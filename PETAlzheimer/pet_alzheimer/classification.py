@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from .devices import exact_arithmetic
 from .diagnoses import INDETERMINATE, label_for
 from .explain.activations import activation_maps
 from .explain.occlusion import occlusion_maps
@@ -51,13 +50,12 @@ def classify_prepared(
     network, grid = model.network, model.network.design.grid
     volume = normalised(scan.aligned, scan.tracer.kind, grid, scan.acquisition.fwhm_mm, network.device)
     heatmaps, activations = {}, {}
-    with exact_arithmetic():
-        probabilities, views = poll(network, volume)
-        if occlusion:
-            by_class = _occluded(model, volume, occlusion, checkpoint)
-            heatmaps = {name: on_atlas(each, grid) for name, each in zip(network.classes, by_class, strict=True)}
-        if occlusion and len(network.views[0].readers[0].branches) > 1:
-            activations = {name: on_atlas(each, grid) for name, each in activation_maps(network, volume).items()}
+    probabilities, views = poll(network, volume)
+    if occlusion:
+        by_class = _occluded(model, volume, occlusion, checkpoint)
+        heatmaps = {name: on_atlas(each, grid) for name, each in zip(network.classes, by_class, strict=True)}
+    if occlusion and len(network.views[0].readers[0].branches) > 1:
+        activations = {name: on_atlas(each, grid) for name, each in activation_maps(network, volume).items()}
     oddity = model.familiarity.oddity(sided_suvr(scan.aligned, USUAL_REFERENCE[scan.tracer.kind]))
     return Classification(
         model.card, network.device.type, probabilities, oddity, views, occlusion, heatmaps, activations

@@ -10,7 +10,7 @@ from typing import Any
 
 from .digests import code_digest
 from .errors import Refusal
-from .parallel import Answer, Calls, progress_bar
+from .parallel import Calls, progress_bar
 
 _CALLS_IN_FLIGHT = 1000
 _SECONDS_TO_CONNECT = 20
@@ -20,12 +20,14 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def spread(self, function: Callable[..., Answer], calls: Calls, title: str | None) -> Generator[Answer, None, None]:
+    def spread[Answer](
+        self, function: Callable[..., Answer], calls: Calls, title: str | None
+    ) -> Generator[Answer, None, None]:
         """As `in_processes`. What a worker had in hand when it died goes to another."""
         answers = self._answers(function, calls)
         yield from progress_bar(title, len(calls), answers) if title else answers
 
-    def _answers(self, function: Callable[..., Answer], calls: Calls) -> Iterator[Answer]:
+    def _answers[Answer](self, function: Callable[..., Answer], calls: Calls) -> Iterator[Answer]:
         from distributed import KilledWorker
 
         submitted = (self._client.submit(function, *call, pure=False) for call in calls)

@@ -3,8 +3,9 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import Any
 
 import torch
 
@@ -39,9 +40,28 @@ def cuda_failure(error: RuntimeError) -> str | None:
     return cause if re.search("CUDA|cuDNN|CUDNN|CUBLAS|cusolver", str(error)) else None
 
 
-def exact_arithmetic() -> AbstractContextManager:
-    """By default cuDNN rounds to 10 bits, which is more than the differences that occlusion measures."""
-    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+@contextmanager
+def exact_arithmetic() -> Iterator[None]:
+    """Full single precision, whatever the caller has chosen for their own work, which is then put back.
+
+    TF32, cuDNN's default, rounds to 10 bits. That is coarser than the differences that occlusion measures.
+    """
+    backends: Any = torch.backends
+    settings: list[tuple[Any, str, object]] = [(backends.cudnn, "deterministic", True)]
+    settings.append((backends.cudnn, "benchmark", False))
+    if hasattr(backends, "fp32_precision"):
+        # From general to particular, so that a setting which inherits its value is left to go on inheriting it.
+        cudnn, mkldnn = backends.cudnn, backends.mkldnn
+        operators = (cudnn.conv, cudnn.rnn, backends.cuda.matmul, mkldnn.conv, mkldnn.rnn, mkldnn.matmul)
+        settings += [(owner, "fp32_precision", "ieee") for owner in (backends, cudnn, *operators)]
+    else:
+        settings += [(owner, "allow_tf32", False) for owner in (backends.cudnn, backends.cuda.matmul)]
+    with ExitStack() as restoring:
+        for owner, name, value in settings:
+            if (before := getattr(owner, name)) != value:
+                restoring.callback(setattr, owner, name, before)
+                setattr(owner, name, value)
+        yield
 
 
 @contextmanager

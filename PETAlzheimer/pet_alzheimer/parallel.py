@@ -7,7 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
@@ -17,11 +17,10 @@ _CALLS_PER_PROCESS = 30
 _MOST_PROCESSES = 12
 _SECONDS_BETWEEN_LOG_LINES = 20
 
-Answer = TypeVar("Answer")
-Calls = Sequence[tuple[Any, ...]]
+type Calls = Sequence[tuple[Any, ...]]
 
 
-def in_processes(
+def in_processes[Answer](
     function: Callable[..., Answer], calls: Calls, title: str | None, processes: int | None = None
 ) -> Generator[Answer, None, None]:
     """The function's answers for each tuple of arguments, in order. With a title, progress is shown."""
@@ -55,7 +54,7 @@ def progress_bar(title: str, total: int, over: Iterator | None = None) -> tqdm:
     return tqdm(over, title, total, delay=pause, mininterval=pause or 0.1, maxinterval=60, smoothing=0, bar_format=form)
 
 
-def _while_parent_lives(parent: int, function: Callable[..., Answer], *arguments: Any) -> Answer:
+def _while_parent_lives[Answer](parent: int, function: Callable[..., Answer], *arguments: Any) -> Answer:
     if os.getpid() != parent:
         _watch(parent)
     return function(*arguments)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .classification import classify_prepared
-from .devices import choose_device, cuda_failure, fallback_note, why_not_cuda
+from .devices import choose_device, cuda_failure, exact_arithmetic, fallback_note, why_not_cuda
 from .errors import Refusal
 from .networks.model import Model, bundled_model_file, load_model
 from .options import Options
@@ -68,6 +68,7 @@ class Pipeline:
         self.device, self._device_note = CPU, fallback_note(cause)
         return self._run(source, options, progress)
 
+    @exact_arithmetic()
     def _run(self, source: ScanSource, options: Options, progress: Progress) -> Result:
         progress(0.1, "Aligning")
         scan = prepare(source, options, self.device)

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from .devices import exact_arithmetic
 from .errors import Refusal
 from .options import Options
-from .parallel import Answer, in_processes
+from .parallel import in_processes
 from .quantify.tracer_check import confirmed_tracer, stated_tracer
 from .scans.reading import ScanSource, read_scan
 from .scans.scan import Acquisition
@@ -32,6 +33,7 @@ class PreparedScan:
     own_grid: Grid
 
 
+@exact_arithmetic()
 def prepare(source: ScanSource, options: Options, device: torch.device) -> PreparedScan:
     """Raises `Refusal` for anything but a whole brain PET that fits the template and its stated tracer."""
     scan = read_scan(source, options)
@@ -50,7 +52,7 @@ def prepare(source: ScanSource, options: Options, device: torch.device) -> Prepa
     return PreparedScan(aligned, confirmed_tracer(aligned, stated), scan.acquisition, scan.grid)
 
 
-def measure_each(
+def measure_each[Answer](
     measure: Callable[[PreparedScan], Answer], scans: Sequence[tuple[Path, Options]], device: torch.device
 ) -> Generator[Answer | Refusal, None, None]:
     """Of each scan in turn, what `measure` makes of it, or why it is refused. A CPU's cores work side by side."""
@@ -58,7 +60,7 @@ def measure_each(
     return in_processes(_measured, calls, "Measuring", None if device.type == "cpu" else 1)
 
 
-def _measured(
+def _measured[Answer](
     measure: Callable[[PreparedScan], Answer], path: Path, options: Options, device: torch.device
 ) -> Answer | Refusal:
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pet_alzheimer.cluster import Cluster
 from pet_alzheimer.digests import code_digest
-from pet_alzheimer.parallel import Answer, Calls, in_processes
+from pet_alzheimer.parallel import Calls, in_processes
 
 
 def training_code_digest() -> str:
@@ -28,7 +28,7 @@ class Workplace:
     def fits(self) -> Path:
         return self.cache.absolute() / "fits"
 
-    def spread(
+    def spread[Answer](
         self, function: Callable[..., Answer], calls: Calls, title: str, processes: int | None = None
     ) -> Iterator[Answer]:
         if self.cluster:

@@ -1,6 +1,9 @@
 """Device handling, on torch's fake CUDA tensors, which object to any mixing of devices."""
 
 import contextlib
+import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -16,6 +19,7 @@ from pet_alzheimer.networks.presets import design_named
 from pet_alzheimer.report import wording
 from pet_alzheimer.space.atlas import MNI_GRID
 from pet_alzheimer.space.sampling import blur, resample
+from support.outputs import ENVIRONMENT
 
 
 @pytest.fixture
@@ -68,6 +72,29 @@ def test_a_card_that_runs_out_of_memory_hands_the_scan_to_the_cpu(fdg, monkeypat
     result = classify(fdg.scan)
     assert (result.probabilities, result.classification.device) == (expected, "cpu")
     assert "(CUDA out of memory), so the work is done on the CPU" in wording.cautions(result)[0]
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "torch.backends.fp32_precision = 'ieee'",
+        "torch.backends.fp32_precision = 'bf16'",
+        "torch.set_float32_matmul_precision('medium')",
+    ],
+)
+def test_a_callers_own_precision_changes_no_result_and_is_put_back(sample_result, choice):
+    code = f"""
+import json, torch, pet_alzheimer, pet_alzheimer.sample
+def settings():
+    owners = (torch.backends, torch.backends.cudnn, getattr(torch.backends.mkldnn, "matmul", None))
+    return [getattr(each, "fp32_precision", None) for each in owners], torch.backends.cudnn.deterministic
+{choice}
+before = settings()
+print(json.dumps(pet_alzheimer.classify(pet_alzheimer.sample.SAMPLE_SCAN, heatmap=False).probabilities))
+assert settings() == before
+"""
+    printed = subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, stdout=subprocess.PIPE, check=True).stdout
+    assert json.loads(printed) == pytest.approx(sample_result.probabilities, abs=1e-5)
 
 
 def test_a_gpu_that_works_is_taken(listed_gpu, monkeypatch):

@@ -62,6 +62,6 @@ def test_alignment_networks_occlusion_and_fitting_load_no_image_library(reposito
 
 
 def test_what_slicer_imports_to_open_the_panel_needs_nothing_that_it_lacks(repository):
-    pytest.importorskip("slicer")
+    pytest.importorskip("slicer", reason="slicer-core is not installed")
     code = "import PETAlzheimerLib.batch_run, pet_alzheimer.report.figures, pet_alzheimer.report.as_dicom"
     assert not loaded_by(code, repository) & {"torch", "nibabel", "skimage", "jinja2", "safetensors", "matplotlib"}

@@ -8,7 +8,7 @@ import pytest
 
 from pet_alzheimer import worker
 
-slicer = pytest.importorskip("slicer")
+slicer = pytest.importorskip("slicer", reason="slicer-core is not installed")
 import vtk  # noqa: E402
 from vtk.util import numpy_support  # noqa: E402
 

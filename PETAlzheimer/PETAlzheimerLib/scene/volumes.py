@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import slicer
@@ -11,8 +11,8 @@ import vtk
 from vtk.util import numpy_support
 
 # VTK objects carry no types that a checker can read.
-Scene: TypeAlias = Any
-Node: TypeAlias = Any
+type Scene = Any
+type Node = Any
 
 OUTPUT_MARK = "PETAlzheimer.Output"
 

@@ -5,7 +5,7 @@ import io
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 import qt
 import slicer
@@ -14,8 +14,8 @@ from PIL import Image
 from pet_alzheimer.errors import Refusal
 
 # Widgets carry no types that a checker can read.
-Ui: TypeAlias = Any
-Widget: TypeAlias = Any
+type Ui = Any
+type Widget = Any
 
 
 def on(signal: Any, slot: Callable[[], object]) -> None:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Union
+from typing import TYPE_CHECKING
 
 import nibabel
 import numpy as np
@@ -22,7 +22,7 @@ from .scan import Acquisition, Frames, Scan
 if TYPE_CHECKING:
     import SimpleITK
 
-ScanSource: TypeAlias = Union[str, os.PathLike, Scan, nibabel.AnalyzeImage, "SimpleITK.Image"]
+type ScanSource = str | os.PathLike | Scan | nibabel.AnalyzeImage | SimpleITK.Image
 
 _UNSTATED = Options()
 _OPEN_IT_HERE = "Use this panel's Open button, which reads it as it needs."
@@ -159,7 +159,7 @@ def _stated(acquisition: Acquisition, options: Options) -> Acquisition:
 def _damage_refused() -> Iterator[None]:
     """Readers raise all sorts for a damaged file. Their warnings can quote a header, and so a patient."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore", category=UserWarning), np.errstate(all="ignore"):
             yield
     except (Refusal, ImportError):
         raise

@@ -15,10 +15,9 @@ def linear_probabilities(regional_suvr: np.ndarray, labels: np.ndarray, split: S
     features = make_pipeline(SimpleImputer(), StandardScaler()).fit(logs[split.training]).transform(logs)
     model, truth = LogisticRegression(class_weight="balanced", max_iter=2000, warm_start=True), labels[split.validation]
     candidates = []
-    for freedom in (0.01, 0.1, 1, 10):
-        scores = (
-            model.set_params(C=freedom).fit(features[split.training], labels[split.training]).predict_proba(features)
-        )
+    for regularisation_strength in (100, 10, 1, 0.1):
+        model.set_params(alpha=regularisation_strength).fit(features[split.training], labels[split.training])
+        scores = model.predict_proba(features)
         losses = -np.log(scores[split.validation, truth].clip(1e-9))
-        candidates.append((np.sum(losses / np.bincount(truth)[truth]), freedom, scores[split.test]))
+        candidates.append((np.sum(losses / np.bincount(truth)[truth]), -regularisation_strength, scores[split.test]))
     return min(candidates)[-1]
