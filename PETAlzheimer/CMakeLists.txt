@@ -2,12 +2,13 @@
 set(MODULE_PYTHON_SCRIPTS
   PETAlzheimer.py
   PETAlzheimerLib/__init__.py
+  PETAlzheimerLib/application.py
   PETAlzheimerLib/batch_run.py
   PETAlzheimerLib/bootstrap.py
   PETAlzheimerLib/child.py
-  PETAlzheimerLib/comparison.py
   PETAlzheimerLib/headless.py
-  PETAlzheimerLib/reading_room.py
+  PETAlzheimerLib/module_logic.py
+  PETAlzheimerLib/report_files.py
   PETAlzheimerLib/requirements.py
   PETAlzheimerLib/scene/__init__.py
   PETAlzheimerLib/scene/adjustment.py
@@ -34,23 +35,29 @@ set(MODULE_PYTHON_SCRIPTS
   PETAlzheimerLib/worker_client.py
   pet_alzheimer/__init__.py
   pet_alzheimer/__main__.py
-  pet_alzheimer/batch.py
-  pet_alzheimer/classification.py
-  pet_alzheimer/cli.py
-  pet_alzheimer/cluster.py
-  pet_alzheimer/commands/__init__.py
-  pet_alzheimer/commands/analyse.py
-  pet_alzheimer/commands/arguments.py
-  pet_alzheimer/commands/calibrate.py
-  pet_alzheimer/commands/cohort.py
-  pet_alzheimer/commands/normals.py
-  pet_alzheimer/commands/simulate.py
-  pet_alzheimer/commands/study.py
-  pet_alzheimer/commands/train.py
-  pet_alzheimer/devices.py
-  pet_alzheimer/diagnoses.py
-  pet_alzheimer/digests.py
-  pet_alzheimer/errors.py
+  pet_alzheimer/apps/__init__.py
+  pet_alzheimer/apps/api.py
+  pet_alzheimer/apps/batch.py
+  pet_alzheimer/apps/cli.py
+  pet_alzheimer/apps/commands/__init__.py
+  pet_alzheimer/apps/commands/analyse.py
+  pet_alzheimer/apps/commands/arguments.py
+  pet_alzheimer/apps/commands/calibrate.py
+  pet_alzheimer/apps/commands/cohort.py
+  pet_alzheimer/apps/commands/normals.py
+  pet_alzheimer/apps/commands/simulate.py
+  pet_alzheimer/apps/commands/study.py
+  pet_alzheimer/apps/commands/train.py
+  pet_alzheimer/apps/worker.py
+  pet_alzheimer/domain/__init__.py
+  pet_alzheimer/domain/classes.py
+  pet_alzheimer/domain/families.py
+  pet_alzheimer/domain/maps.py
+  pet_alzheimer/domain/notices.py
+  pet_alzheimer/domain/options.py
+  pet_alzheimer/domain/preprocessing.py
+  pet_alzheimer/domain/record.py
+  pet_alzheimer/domain/tracers.py
   pet_alzheimer/explain/__init__.py
   pet_alzheimer/explain/activations.py
   pet_alzheimer/explain/coverage.py
@@ -59,40 +66,71 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/explain/occlusion.py
   pet_alzheimer/explain/paper_occlusion.py
   pet_alzheimer/explain/patching.py
-  pet_alzheimer/files.py
+  pet_alzheimer/io/__init__.py
+  pet_alzheimer/io/archive.py
+  pet_alzheimer/io/dicom/__init__.py
+  pet_alzheimer/io/dicom/acquisition.py
+  pet_alzheimer/io/dicom/headers.py
+  pet_alzheimer/io/dicom/pixels.py
+  pet_alzheimer/io/dicom/planes.py
+  pet_alzheimer/io/dicom/series.py
+  pet_alzheimer/io/dicom/stacking.py
+  pet_alzheimer/io/ecat.py
+  pet_alzheimer/io/finding.py
+  pet_alzheimer/io/formats.py
+  pet_alzheimer/io/identity.py
+  pet_alzheimer/io/itk.py
+  pet_alzheimer/io/nifti.py
+  pet_alzheimer/io/reading.py
+  pet_alzheimer/io/result_files.py
+  pet_alzheimer/io/scan.py
+  pet_alzheimer/io/tables.py
   pet_alzheimer/networks/__init__.py
+  pet_alzheimer/networks/architecture.py
   pet_alzheimer/networks/batch_norm.py
   pet_alzheimer/networks/cnn_bgru.py
-  pet_alzheimer/networks/design.py
-  pet_alzheimer/networks/familiarity.py
   pet_alzheimer/networks/groups.py
   pet_alzheimer/networks/model.py
   pet_alzheimer/networks/network.py
+  pet_alzheimer/networks/outliers.py
   pet_alzheimer/networks/parallel_cnn.py
   pet_alzheimer/networks/presets.py
-  pet_alzheimer/networks/reader.py
+  pet_alzheimer/networks/slice_encoder.py
   pet_alzheimer/networks/votes.py
-  pet_alzheimer/notices.py
-  pet_alzheimer/options.py
-  pet_alzheimer/parallel.py
-  pet_alzheimer/pipeline.py
-  pet_alzheimer/preparation.py
-  pet_alzheimer/quantify/__init__.py
-  pet_alzheimer/quantify/calibration.py
-  pet_alzheimer/quantify/centiloid.py
-  pet_alzheimer/quantify/measurements.py
-  pet_alzheimer/quantify/normals.py
-  pet_alzheimer/quantify/projections.py
-  pet_alzheimer/quantify/references.py
-  pet_alzheimer/quantify/suvr.py
-  pet_alzheimer/quantify/tracer_check.py
-  pet_alzheimer/quantify/user_masks.py
+  pet_alzheimer/pipeline/__init__.py
+  pet_alzheimer/pipeline/analysis.py
+  pet_alzheimer/pipeline/classification.py
+  pet_alzheimer/pipeline/comparison.py
+  pet_alzheimer/pipeline/single_scan.py
+  pet_alzheimer/preprocessing/__init__.py
+  pet_alzheimer/preprocessing/dynamic.py
+  pet_alzheimer/preprocessing/gauss_newton.py
+  pet_alzheimer/preprocessing/intensity.py
+  pet_alzheimer/preprocessing/modality_check.py
+  pet_alzheimer/preprocessing/motion.py
+  pet_alzheimer/preprocessing/preparation.py
+  pet_alzheimer/preprocessing/registered_scan.py
+  pet_alzheimer/preprocessing/registration.py
+  pet_alzheimer/preprocessing/registration_checks.py
+  pet_alzheimer/preprocessing/starts.py
+  pet_alzheimer/preprocessing/static_scan.py
+  pet_alzheimer/preprocessing/tissue_model.py
+  pet_alzheimer/preprocessing/tracer_check.py
+  pet_alzheimer/preprocessing/working_copy.py
+  pet_alzheimer/quantification/__init__.py
+  pet_alzheimer/quantification/calibration.py
+  pet_alzheimer/quantification/centiloid.py
+  pet_alzheimer/quantification/measurements.py
+  pet_alzheimer/quantification/normals.py
+  pet_alzheimer/quantification/projections.py
+  pet_alzheimer/quantification/suvr.py
+  pet_alzheimer/quantification/user_masks.py
   pet_alzheimer/report/__init__.py
   pet_alzheimer/report/as_dicom.py
   pet_alzheimer/report/as_html.py
   pet_alzheimer/report/as_text.py
   pet_alzheimer/report/colours.py
-  pet_alzheimer/report/dossier.py
+  pet_alzheimer/report/comparison_table.py
   pet_alzheimer/report/figures.py
   pet_alzheimer/report/folder.py
   pet_alzheimer/report/meanings.py
@@ -100,28 +138,19 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/pages.py
   pet_alzheimer/report/pictures.py
   pet_alzheimer/report/record.py
+  pet_alzheimer/report/report_data.py
   pet_alzheimer/report/wording.py
-  pet_alzheimer/result_files.py
-  pet_alzheimer/results.py
+  pet_alzheimer/runtime/__init__.py
+  pet_alzheimer/runtime/cluster.py
+  pet_alzheimer/runtime/devices.py
+  pet_alzheimer/runtime/digests.py
+  pet_alzheimer/runtime/errors.py
+  pet_alzheimer/runtime/files.py
+  pet_alzheimer/runtime/processes.py
+  pet_alzheimer/runtime/tensors.py
+  pet_alzheimer/runtime/text.py
+  pet_alzheimer/runtime/version.py
   pet_alzheimer/sample.py
-  pet_alzheimer/scans/__init__.py
-  pet_alzheimer/scans/archive.py
-  pet_alzheimer/scans/dicom/__init__.py
-  pet_alzheimer/scans/dicom/acquisition.py
-  pet_alzheimer/scans/dicom/headers.py
-  pet_alzheimer/scans/dicom/pixels.py
-  pet_alzheimer/scans/dicom/planes.py
-  pet_alzheimer/scans/dicom/series.py
-  pet_alzheimer/scans/dicom/stacking.py
-  pet_alzheimer/scans/dynamic.py
-  pet_alzheimer/scans/ecat.py
-  pet_alzheimer/scans/finding.py
-  pet_alzheimer/scans/formats.py
-  pet_alzheimer/scans/identity.py
-  pet_alzheimer/scans/itk.py
-  pet_alzheimer/scans/nifti.py
-  pet_alzheimer/scans/reading.py
-  pet_alzheimer/scans/scan.py
   pet_alzheimer/simulate/__init__.py
   pet_alzheimer/simulate/amyloid.py
   pet_alzheimer/simulate/anatomy.py
@@ -132,26 +161,12 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/simulate/subjects.py
   pet_alzheimer/simulate/uptake.py
   pet_alzheimer/space/__init__.py
-  pet_alzheimer/space/aligned.py
-  pet_alzheimer/space/alignment.py
   pet_alzheimer/space/atlas.py
-  pet_alzheimer/space/fit_checks.py
-  pet_alzheimer/space/gauss_newton.py
   pet_alzheimer/space/grid.py
   pet_alzheimer/space/masks.py
-  pet_alzheimer/space/modality_check.py
-  pet_alzheimer/space/motion.py
-  pet_alzheimer/space/normalise.py
   pet_alzheimer/space/regions.py
   pet_alzheimer/space/sampling.py
-  pet_alzheimer/space/starts.py
-  pet_alzheimer/space/tissue_model.py
   pet_alzheimer/space/views.py
-  pet_alzheimer/space/working_copy.py
-  pet_alzheimer/tables.py
-  pet_alzheimer/tensors.py
-  pet_alzheimer/tracers.py
-  pet_alzheimer/worker.py
   )
 
 set(MODULE_PYTHON_RESOURCES

@@ -25,10 +25,14 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer_train/cohorts/reading.py
   pet_alzheimer_train/cohorts/summary.py
   pet_alzheimer_train/cohorts/visits.py
-  pet_alzheimer_train/dataset.py
-  pet_alzheimer_train/estimate.py
-  pet_alzheimer_train/experiments.py
-  pet_alzheimer_train/fingerprints.py
+  pet_alzheimer_train/datasets/__init__.py
+  pet_alzheimer_train/datasets/dataset.py
+  pet_alzheimer_train/datasets/fingerprints.py
+  pet_alzheimer_train/datasets/prepared.py
+  pet_alzheimer_train/datasets/splits.py
+  pet_alzheimer_train/datasets/workspace.py
+  pet_alzheimer_train/evaluation/__init__.py
+  pet_alzheimer_train/evaluation/metrics.py
   pet_alzheimer_train/fitting/__init__.py
   pet_alzheimer_train/fitting/adapting.py
   pet_alzheimer_train/fitting/calibration.py
@@ -36,20 +40,19 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer_train/fitting/network.py
   pet_alzheimer_train/fitting/settings.py
   pet_alzheimer_train/fitting/stages.py
-  pet_alzheimer_train/jobs.py
-  pet_alzheimer_train/models.py
-  pet_alzheimer_train/prepared.py
   pet_alzheimer_train/report/__init__.py
   pet_alzheimer_train/report/contact_sheet.py
   pet_alzheimer_train/report/exports.py
   pet_alzheimer_train/report/figures.py
-  pet_alzheimer_train/report/metrics.py
   pet_alzheimer_train/report/outputs.py
   pet_alzheimer_train/report/published.py
   pet_alzheimer_train/report/tables.py
-  pet_alzheimer_train/splits.py
-  pet_alzheimer_train/study.py
-  pet_alzheimer_train/workplace.py
+  pet_alzheimer_train/study/__init__.py
+  pet_alzheimer_train/study/estimate.py
+  pet_alzheimer_train/study/experiments.py
+  pet_alzheimer_train/study/jobs.py
+  pet_alzheimer_train/study/models.py
+  pet_alzheimer_train/study/plan.py
   )
 
 set(MODULE_PYTHON_RESOURCES

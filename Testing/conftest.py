@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import pet_alzheimer
-from pet_alzheimer.cli import main
+from pet_alzheimer.apps.cli import main
 from pet_alzheimer.sample import SAMPLE_SCAN
 from support.scans import subject
 
@@ -28,6 +28,12 @@ def long_run(request):
 @pytest.fixture(scope="session")
 def repository():
     return Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def released(repository):
+    """Files that release 0.1.0 wrote."""
+    return repository / "Testing/released/0.1.0"
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pet_alzheimer.cli import build_parser
+from pet_alzheimer.apps.cli import build_parser
 from support.layouts import write_adni_download
 from support.manual import PAGES, blocks_in, calls_in, write_scans
 

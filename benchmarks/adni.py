@@ -1,4 +1,4 @@
-"""A simulated ADNI download of the first paper's size, to a ten-fold report: `python benchmarks/adni.py`."""
+"""A simulated ADNI download of 339 subjects, to a ten-fold report: `python benchmarks/adni.py`."""
 
 import csv
 import sys

@@ -4,20 +4,21 @@ from pathlib import Path
 
 import numpy as np
 
-from pet_alzheimer.diagnoses import CLASSES
-from pet_alzheimer.networks.design import COMPACT_GRID
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.families import METABOLISM, TracerFamily
+from pet_alzheimer.networks.architecture import COMPACT_GRID
 from pet_alzheimer.networks.network import Network
-from pet_alzheimer.tensors import to_array
+from pet_alzheimer.runtime.tensors import to_array
 from pet_alzheimer_train.cohorts.cohort import Cohort, Entry
-from pet_alzheimer_train.dataset import prepare_cohort
+from pet_alzheimer_train.datasets.dataset import prepare_cohort
+from pet_alzheimer_train.datasets.workspace import Workspace
+from pet_alzheimer_train.evaluation.metrics import point_measures
 from pet_alzheimer_train.fitting.examples import Examples
 from pet_alzheimer_train.fitting.network import view_logits
-from pet_alzheimer_train.report.metrics import point_measures
-from pet_alzheimer_train.workplace import Workplace
 
 
-def examples_of(entries: list[Entry], cache: Path) -> Examples:
-    dataset = prepare_cohort(Cohort(entries), None, COMPACT_GRID, Workplace(cache))
+def examples_of(entries: list[Entry], cache: Path, family: TracerFamily = METABOLISM) -> Examples:
+    dataset = prepare_cohort(Cohort(entries), None, family.preprocessing, COMPACT_GRID, Workspace(cache))
     labels = tuple(CLASSES.index(entry.diagnosis) for entry in dataset.entries)
     return Examples(tuple(scan.volume for scan in dataset.scans), labels)
 

@@ -10,17 +10,17 @@ import torch
 from timing import median_seconds
 
 from pet_alzheimer import classify
-from pet_alzheimer.devices import exact_arithmetic
-from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.tracers import FDG, FLORBETABEN, Tracer
 from pet_alzheimer.explain.occlusion import occlusion_maps
 from pet_alzheimer.networks.network import Network
-from pet_alzheimer.networks.presets import DESIGNS
+from pet_alzheimer.networks.presets import ARCHITECTURES
+from pet_alzheimer.preprocessing.intensity import brain_mask
+from pet_alzheimer.preprocessing.registration_checks import mean_distance_mm
+from pet_alzheimer.runtime.devices import exact_arithmetic
+from pet_alzheimer.runtime.tensors import CPU, to_array
 from pet_alzheimer.simulate.subjects import simulate_subject
-from pet_alzheimer.space.fit_checks import mean_distance_mm
-from pet_alzheimer.space.normalise import brain_mask
 from pet_alzheimer.space.views import VIEW_AXES
-from pet_alzheimer.tensors import CPU, to_array
-from pet_alzheimer.tracers import FDG, FLORBETABEN, Tracer
 
 SCANS = 12
 
@@ -47,13 +47,15 @@ def compare_results(tracer: Tracer) -> None:
 
 
 def time_occlusion() -> None:
-    for design in DESIGNS:
-        network = Network(design, CLASSES, {view: design.groups(view) for view in VIEW_AXES}).eval().to("cuda")
-        brain = brain_mask(design.grid, CPU)
+    for architecture in ARCHITECTURES:
+        network = (
+            Network(architecture, CLASSES, {view: architecture.groups(view) for view in VIEW_AXES}).eval().to("cuda")
+        )
+        brain = brain_mask(architecture.grid, CPU)
         work = partial(occlusion_maps, network, (torch.rand(brain.shape) * brain).cuda(), to_array(brain))
         with exact_arithmetic():
             seconds = median_seconds(lambda work=work: work().cpu(), repeats=1)
-        print(f"occlusion on cuda, {design.architecture} {design.preset}: {seconds:.2f} s", flush=True)
+        print(f"occlusion on cuda, {architecture.name} {architecture.preset}: {seconds:.2f} s", flush=True)
 
 
 if __name__ == "__main__":

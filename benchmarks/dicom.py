@@ -9,8 +9,8 @@ import numpy as np
 import SimpleITK
 from timing import median_seconds
 
-from pet_alzheimer.scans.reading import read_scan
-from pet_alzheimer.scans.scan import Scan
+from pet_alzheimer.io.scan import Scan
+from pet_alzheimer.preprocessing.static_scan import read_scan
 
 sys.path.append(str(Path(__file__).parents[1] / "Testing"))
 from support.dicom import write_series

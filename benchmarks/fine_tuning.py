@@ -14,18 +14,19 @@ from pathlib import Path
 import numpy as np
 from cohorts import examples_of, measures_on, part_of
 
-from pet_alzheimer.devices import on_threads
-from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.families import METABOLISM
+from pet_alzheimer.io.scan import Acquisition, Scan
 from pet_alzheimer.networks.model import bundled_model_file, load_model
-from pet_alzheimer.parallel import in_processes
-from pet_alzheimer.scans.scan import Acquisition, Scan
+from pet_alzheimer.runtime.devices import on_threads
+from pet_alzheimer.runtime.processes import in_processes
+from pet_alzheimer.runtime.tensors import CPU, to_tensor
 from pet_alzheimer.simulate.anatomy import draw_anatomy, paint
-from pet_alzheimer.simulate.disease import by_parcel, draw_decline, draw_severity, regional_noise
+from pet_alzheimer.simulate.disease import by_parcel, draw_hypometabolism, draw_severity, regional_noise
 from pet_alzheimer.simulate.fdg import draw_fdg_uptake
 from pet_alzheimer.simulate.scanner import acquire, draw_session
 from pet_alzheimer.simulate.subjects import diagnosis_of
 from pet_alzheimer.space.atlas import MNI_GRID
-from pet_alzheimer.tensors import CPU, to_tensor
 from pet_alzheimer_train.cohorts.cohort import Entry
 from pet_alzheimer_train.fitting.adapting import adapted
 from pet_alzheimer_train.fitting.examples import Examples
@@ -42,8 +43,10 @@ LOCAL_PATTERN = {"medial temporal": 0.6, "temporal pole": 0.6, "prefrontal": 0.5
 def site_scan(number: int) -> Scan:
     random = np.random.default_rng([31, number])
     severity = draw_severity(diagnosis_of(number), random)
-    decline = 0.5 * draw_decline(severity, random) + severity * by_parcel(LOCAL_PATTERN) * regional_noise(random, 0.3)
-    anatomy, uptake = draw_anatomy(severity, random), draw_fdg_uptake(decline, random)
+    hypometabolism = 0.5 * draw_hypometabolism(severity, random) + severity * by_parcel(LOCAL_PATTERN) * regional_noise(
+        random, 0.3
+    )
+    anatomy, uptake = draw_anatomy(severity, random), draw_fdg_uptake(hypometabolism, random)
     bias = 1 + 0.0012 * (MNI_GRID.positions_mm(1)[:, None] - 0.7 * MNI_GRID.positions_mm(2))
     session = draw_session(random)
     voxels = acquire(paint(anatomy, uptake, random) * to_tensor(bias), anatomy, session, uptake.noise, random)
@@ -51,9 +54,9 @@ def site_scan(number: int) -> Scan:
 
 
 def fitted_and_tested(changes: str | None, scans: Examples, test: Examples, seed: int) -> dict[str, float]:
-    start, held = bundled_model_file("FDG"), 3 * max(1, round(len(scans) / 27))
+    start, held = bundled_model_file(METABOLISM), 3 * max(1, round(len(scans) / 27))
     model = load_model(start, CPU)
-    settings = FitSettings(model.network.design, CPU, seed, start=changes and start, changes=changes or "weights")
+    settings = FitSettings(model.network.architecture, CPU, seed, start=changes and start, changes=changes or "weights")
     fitter = Fitter(part_of(scans, held, len(scans)), part_of(scans, 0, held), CLASSES, settings, Trainer(seed))
     with on_threads(1):
         return measures_on((adapted(model, fitter) if changes else fitter.fit()).network, test)
@@ -68,7 +71,7 @@ if __name__ == "__main__":
     site = examples_of(entries, Path(sys.argv[1]))
     test = part_of(site, POOL, TEST)
     print(f"AUC, balanced accuracy on {len(test)} subjects")
-    print("unchanged:", cell([measures_on(load_model(bundled_model_file("FDG"), CPU).network, test)]))
+    print("unchanged:", cell([measures_on(load_model(bundled_model_file(METABOLISM), CPU).network, test)]))
     for size in SIZES:
         for way, changes in WAYS.items():
             calls = [(changes, part_of(site, draw * POOL // DRAWS, size), test, draw) for draw in range(DRAWS)]

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pet_alzheimer.scans.nifti import write_nifti
-from pet_alzheimer.scans.reading import read_scan
-from pet_alzheimer.scans.scan import SIMULATED_MARK
+from pet_alzheimer.io.nifti import write_nifti
+from pet_alzheimer.io.scan import SIMULATED_MARK
+from pet_alzheimer.preprocessing.static_scan import read_scan
+from pet_alzheimer.runtime.tensors import to_array, to_tensor
 from pet_alzheimer.space.grid import Grid
 from pet_alzheimer.space.sampling import resample
-from pet_alzheimer.tensors import to_array, to_tensor
 
 if __name__ == "__main__":
     scan, planes = read_scan(sys.argv[1]), int(sys.argv[3])

@@ -12,13 +12,13 @@ from monai.visualize import OcclusionSensitivity
 from timing import median_seconds
 
 from pet_alzheimer import measure_only
+from pet_alzheimer.domain.tracers import FDG, FLORBETABEN, Tracer
 from pet_alzheimer.explain.occlusion import Cubes, log_odds, occlusion_maps
 from pet_alzheimer.networks.model import bundled_model_file, load_model
 from pet_alzheimer.networks.network import Network
+from pet_alzheimer.preprocessing.intensity import brain_mask, network_input
+from pet_alzheimer.runtime.tensors import CPU, to_array
 from pet_alzheimer.simulate.subjects import simulate_subject
-from pet_alzheimer.space.normalise import brain_mask, normalised
-from pet_alzheimer.tensors import CPU, to_array
-from pet_alzheimer.tracers import FDG, FLORBETABEN, Tracer
 
 BATCH_SIZES = (4, 8, 16, 32, 64, 128, 256)
 
@@ -49,11 +49,11 @@ def with_monai(network: Network, volume: torch.Tensor, cubes: Cubes, batch: int)
 
 @torch.no_grad()
 def compare(tracer: Tracer) -> None:
-    network = load_model(bundled_model_file(tracer.kind), CPU).network
-    grid = network.design.grid
-    aligned = measure_only(simulate_subject(tracer, 99, 2).scan, device="cpu").scan.aligned
+    network = load_model(bundled_model_file(tracer.family), CPU).network
+    grid = network.architecture.grid
+    registered = measure_only(simulate_subject(tracer, 99, 2).scan, device="cpu").scan.registered
     volume, brain, cubes = (
-        normalised(aligned, tracer.kind, grid, None, CPU),
+        network_input(registered, tracer.family.preprocessing, None, grid, CPU),
         to_array(brain_mask(grid, CPU)),
         Cubes.on(grid),
     )
@@ -67,7 +67,7 @@ def compare(tracer: Tracer) -> None:
             seconds[size] = time.perf_counter() - started
         best = min(seconds, key=seconds.__getitem__)
         print(
-            f"{network.design.architecture}: {name} {seconds[best]:.2f} s at batch {best}, ours {ours_s:.3f} s: "
+            f"{network.architecture.name}: {name} {seconds[best]:.2f} s at batch {best}, ours {ours_s:.3f} s: "
             f"{seconds[best] / ours_s:.0f}x, or {in_brain * seconds[best] / ours_s:.0f}x on the brain's cubes alone; "
             f"largest difference {(ours()[-1] - theirs).abs().max() / theirs.abs().max():.1e} of the peak"
         )

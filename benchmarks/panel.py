@@ -31,7 +31,7 @@ def click_through(user: Driver, scans: list[Path]) -> None:
         user.longest_pause, started = 0, time.perf_counter()
         user.classify()
         slicer.util.forceRenderAllViews()
-        assert user.overlay, user.room.problem
+        assert user.overlay, user.logic.problem
         clicks.append(time.perf_counter() - started)
         pauses.append(user.longest_pause)
         slicer.mrmlScene.RemoveNode(volume)

@@ -35,7 +35,7 @@ def benchmarks(peers: Path, scratch: Path) -> dict[str, list[list[object]]]:
         real_series = [f"{data}/formats/dicom/ge_body"]
     found = {
         "commands": [script("commands", peers / "bin/dcccpy", *real_scans)],
-        "alignment": [script("alignment", peers / "bin/python")],
+        "registration": [script("registration", peers / "bin/python")],
         "occlusion": [script("occlusion")],
         "dicom": [script("dicom", *real_series)],
         **{name: [script(name, scratch / "cache")] for name in ("training", "fine_tuning")},

@@ -22,17 +22,17 @@ from cohorts import examples_of, measures_on, part_of
 from torch import nn
 from torch.utils.data import DataLoader, Dataset, TensorDataset
 
-from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.tracers import FDG, FLORBETABEN
 from pet_alzheimer.networks.network import Network
-from pet_alzheimer.networks.presets import design_named
-from pet_alzheimer.tensors import CPU, to_array
-from pet_alzheimer.tracers import FDG, FLORBETABEN
+from pet_alzheimer.networks.presets import architecture_named
+from pet_alzheimer.runtime.tensors import CPU, to_array
 from pet_alzheimer_train.bundle.models import simulated_cohort
+from pet_alzheimer_train.evaluation.metrics import point_measures
 from pet_alzheimer_train.fitting.examples import Examples
 from pet_alzheimer_train.fitting.network import Fitter, sequences
 from pet_alzheimer_train.fitting.settings import FitSettings
 from pet_alzheimer_train.fitting.stages import Trainer
-from pet_alzheimer_train.report.metrics import point_measures
 
 VIEW = "coronal"
 TRAINING, STOPPING, VALIDATION = 270, 30, 270
@@ -58,12 +58,12 @@ class Slices(Dataset):
         self.volumes = [examples.volume(place).float() for place in range(len(examples))]
 
     def __len__(self) -> int:
-        return len(self.volumes) * len(self.groups[0].taught)
+        return len(self.volumes) * len(self.groups[0].training_slices)
 
     def __getitem__(self, number: int) -> tuple[torch.Tensor, int]:
-        scan, depth = divmod(number, len(self.groups[0].taught))
+        scan, depth = divmod(number, len(self.groups[0].training_slices))
         volume = self.volumes[scan].flip(0) if torch.rand(()) < 0.5 else self.volumes[scan]
-        indices = torch.tensor([[group.taught[depth]] for group in self.groups])
+        indices = torch.tensor([[group.training_slices[depth]] for group in self.groups])
         return self.network.slices(volume[None], VIEW, indices)[0], self.labels[scan]
 
 
@@ -93,9 +93,9 @@ def plain_attempts(
         if isinstance(layer, nn.BatchNorm2d):
             layer.__class__, layer.momentum = nn.BatchNorm2d, 0.1
     view, truth = network.views[0], np.array(validation.classes)
-    reader, loader = view.readers[0], DataLoader(Slices(network, fitter.training), batch, shuffle=True)
-    for epoch, seconds in enumerate(plain_epochs(reader, lambda x: reader.vote(reader(x)), loader, optimiser), 1):
-        if network.design.combiner_recipe is None:
+    encoder, loader = view.encoders[0], DataLoader(Slices(network, fitter.training), batch, shuffle=True)
+    for epoch, seconds in enumerate(plain_epochs(encoder, lambda x: encoder.vote(encoder(x)), loader, optimiser), 1):
+        if network.architecture.combiner_schedule is None:
             yield seconds, measures_on(network, validation)["auc"], seconds / epoch
         elif epoch & (epoch - 1) == 0 or seconds > limit:
             view.keep(view.groups)  # starts the BGRU afresh
@@ -113,7 +113,7 @@ def plain_attempts(
 def compare(architecture: str, training: Examples, stopping: Examples, validation: Examples) -> None:
     ratios: dict[str, list[float]] = {"the paper's optimiser": [], "Adam": [], "throughput": []}
     for seed in SEEDS:
-        settings = FitSettings(design_named(architecture, "compact"), CPU, seed, views=(VIEW,))
+        settings = FitSettings(architecture_named(architecture, "compact"), CPU, seed, views=(VIEW,))
         steps: list[float] = []
         trainer = Trainer(seed, on_progress=lambda share, steps=steps: share > 0 and steps.append(time.perf_counter()))
         fitter, started = Fitter(training, stopping, CLASSES, settings, trainer), time.perf_counter()
@@ -139,7 +139,7 @@ if __name__ == "__main__":
     for name, tracer in CASES:
         print(f"{name} on {tracer.name}")
         cohort = simulated_cohort((tracer,), TRAINING + STOPPING + VALIDATION, COHORT_SEED)
-        scans = examples_of(cohort, Path(sys.argv[1]))
+        scans = examples_of(cohort, Path(sys.argv[1]), tracer.family)
         compare(
             name,
             part_of(scans, 0, TRAINING),

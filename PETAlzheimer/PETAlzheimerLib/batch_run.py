@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pet_alzheimer.report.dossier import Record
+from pet_alzheimer.domain.record import Record
 
-from .reading_room import ReadingRoom
+from .module_logic import ModuleLogic
 from .scene.stored_result import remove_with_dependants, stored_results
 from .scene.volumes import Node, Scene
 from .worker_client import Job, Message, WorkerClient
@@ -15,8 +15,8 @@ from .worker_client import Job, Message, WorkerClient
 class BatchRun:
     """Has a worker of its own, so that a row can be opened while the rest are being classified."""
 
-    def __init__(self, scene: Scene, room: ReadingRoom, worker: WorkerClient, on_change: Callable[[], None]) -> None:
-        self._scene, self._room, self._worker, self._on_change = scene, room, worker, on_change
+    def __init__(self, scene: Scene, logic: ModuleLogic, worker: WorkerClient, on_change: Callable[[], None]) -> None:
+        self._scene, self._logic, self._worker, self._on_change = scene, logic, worker, on_change
         self._job: Job | None = None
         self._options: dict[str, Any] = {}
         self._opened: Node | None = None
@@ -58,7 +58,7 @@ class BatchRun:
             self._remove_opened()
             self._opened = scan
 
-        self._room.open(self.rows[row]["scan"], self._options, replace_opened)
+        self._logic.open(str(self.rows[row]["scan"]), self._options, replace_opened)
 
     def _remove_opened(self) -> None:
         """So that going down the table does not fill memory. A scan whose result has been signed stays."""

@@ -8,7 +8,7 @@ def main(arguments: list[str]) -> int:
     # An installed extension has both packages in one folder. In a checkout, training is in the folder beside it.
     modules = Path(__file__).resolve().parents[1]
     sys.path[:1] = [str(modules), str(modules.parent / "PETAlzheimerTrain")]
-    from PETAlzheimerLib import requirements
+    from . import requirements
 
     if arguments[:1] == ["install"]:
         return requirements.install(arguments[1:] or requirements.missing(requirements.FOR_TRAINING))
@@ -16,10 +16,10 @@ def main(arguments: list[str]) -> int:
         print(f"Slicer lacks {', '.join(missing)}. Run this script with `-- install` first.", file=sys.stderr)
         return 1
     if arguments == ["worker"]:
-        from pet_alzheimer import worker
+        from pet_alzheimer.apps import worker
 
         return worker.main()
-    from pet_alzheimer import cli
+    from pet_alzheimer.apps import cli
 
     return cli.run()
 

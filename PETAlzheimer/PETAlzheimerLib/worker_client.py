@@ -1,8 +1,9 @@
-"""Slicer's side of `pet_alzheimer.worker`."""
+"""Slicer's side of `pet_alzheimer.apps.worker`."""
 
 import itertools
 import json
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from typing import Any, Protocol
 
 log = logging.getLogger(__name__)
 
-Message = dict[str, Any]
+type Message = dict[str, Any]
 
 _ALONG_THE_WAY = ("progress", "row")
 
@@ -24,7 +25,7 @@ class Process(Protocol):
 
 
 # Takes the arguments for the bootstrap, then what to call with a line of output, with a line of log, and at the exit.
-StartProcess = Callable[[Sequence[str], Callable[[str], None], Callable[[str], None], Callable[[], None]], Process]
+type StartProcess = Callable[[Sequence[str], Callable[[str], None], Callable[[str], None], Callable[[], None]], Process]
 
 
 @dataclass(eq=False)
@@ -60,7 +61,9 @@ class WorkerClient:
         """`content` puts the job's files in the folder that it is given, and returns the rest of the message."""
         job = Job(next(self._ids), Path(tempfile.mkdtemp(prefix="PETAlzheimer-")), on_reply)
         try:
-            line = json.dumps({"id": job.id, "kind": kind, "folder": str(job.folder), **content(job.folder)})
+            line = json.dumps(
+                {"id": job.id, "kind": kind, "folder": str(job.folder), **content(job.folder)}, default=os.fspath
+            )
         except BaseException:
             shutil.rmtree(job.folder, ignore_errors=True)
             raise

@@ -5,19 +5,19 @@ result = pet_alzheimer.classify("scan.nii.gz", tracer="fdg")
 
 from typing import TYPE_CHECKING, Any
 
-from .errors import Refusal
+from .runtime.errors import Refusal
+from .runtime.version import __version__
 
 if TYPE_CHECKING:
-    from .pipeline import classify, measure_only
+    from .apps.api import Result, classify, measure_only
 
-__version__ = "0.1.0"
-__all__ = ["Refusal", "classify", "measure_only"]
+__all__ = ["Refusal", "Result", "__version__", "classify", "measure_only"]
 
 
 def __getattr__(name: str) -> Any:
-    # The pipeline loads torch, which neither `--help` nor Slicer's own process may pay for.
-    if name in ("classify", "measure_only"):
-        from . import pipeline
+    # These load torch, which neither `--help` nor Slicer's own process may pay for.
+    if name in __all__:
+        from .apps import api
 
-        return getattr(pipeline, name)
+        return getattr(api, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

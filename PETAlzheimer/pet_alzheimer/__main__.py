@@ -1,6 +1,6 @@
 import sys
 
-from .cli import run
+from .apps.cli import run
 
 if __name__ == "__main__":
     sys.exit(run())

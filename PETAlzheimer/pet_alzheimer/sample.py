@@ -1,5 +1,5 @@
 """The simulated FDG scan that ships with the package."""
 
-from pathlib import Path
+from .runtime.files import DATA_FOLDER
 
-SAMPLE_SCAN = Path(__file__).parent / "data" / "simulated_fdg.nii.gz"
+SAMPLE_SCAN = DATA_FOLDER / "simulated_fdg.nii.gz"

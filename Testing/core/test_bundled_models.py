@@ -1,5 +1,7 @@
 """The bundled models, and the alignment under them, on simulated subjects that they have never seen."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -7,24 +9,23 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from pet_alzheimer.classification import classify_prepared
-from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.options import StatedFacts
 from pet_alzheimer.networks.model import MODELS_FOLDER, bundled_model_file, load_model
-from pet_alzheimer.options import Options
-from pet_alzheimer.parallel import in_processes
-from pet_alzheimer.preparation import prepare
-from pet_alzheimer.quantify.references import USUAL_REFERENCE
-from pet_alzheimer.quantify.suvr import composite_suvr, sided_suvr
+from pet_alzheimer.pipeline.classification import classify_prepared
+from pet_alzheimer.preprocessing.preparation import prepare
+from pet_alzheimer.preprocessing.registered_scan import on_template
+from pet_alzheimer.preprocessing.registration import Registration
+from pet_alzheimer.preprocessing.registration_checks import mean_distance_mm
+from pet_alzheimer.preprocessing.working_copy import working_copy
+from pet_alzheimer.quantification.suvr import composite_suvr, regional_suvr
+from pet_alzheimer.runtime.processes import in_processes
+from pet_alzheimer.runtime.tensors import CPU
 from pet_alzheimer.simulate.subjects import simulate_subject
-from pet_alzheimer.space.aligned import on_template
-from pet_alzheimer.space.alignment import Alignment
-from pet_alzheimer.space.fit_checks import mean_distance_mm
-from pet_alzheimer.space.working_copy import working_copy
-from pet_alzheimer.tensors import CPU
 from pet_alzheimer_train.bundle.models import RECIPES
-from pet_alzheimer_train.experiments import LINEAR
-from pet_alzheimer_train.jobs import NETWORK
-from pet_alzheimer_train.report.metrics import figures_of
+from pet_alzheimer_train.evaluation.metrics import figures_of
+from pet_alzheimer_train.study.experiments import LINEAR
+from pet_alzheimer_train.study.jobs import NETWORK
 
 FRESH = 300
 LABELS = np.arange(FRESH) % 3
@@ -32,21 +33,23 @@ LABELS = np.arange(FRESH) % 3
 
 @pytest.fixture(scope="module", params=RECIPES)
 def fresh(request):
-    tracers = RECIPES[request.param][1]
+    tracers = RECIPES[request.param][0]
 
     def examine(number):
         tracer = tracers[number // 3 % len(tracers)]
         subject = simulate_subject(tracer, 1, number)
-        scan = prepare(subject.scan, Options(), CPU)
-        answer = classify_prepared(scan, load_model(bundled_model_file(tracer.kind), CPU), None, lambda: None)
-        at_true_pose = on_template(working_copy(subject.scan, CPU), Alignment(subject.template_to_scan, 1))
+        scan, suvr = prepare(subject.scan, StatedFacts(), CPU), tracer.family.suvr_preprocessing
+        answer = classify_prepared(scan, load_model(bundled_model_file(tracer.family), CPU), None, lambda: None)
+        at_true_pose = on_template(working_copy(subject.scan, CPU), Registration(subject.template_to_scan, 1))
         return {
             "scores": list(answer.probabilities.values()),
             "label": answer.label,
-            "unfamiliar": answer.oddity is not None,
-            "regions": np.log(sided_suvr(scan.aligned, USUAL_REFERENCE[tracer.kind])),
-            "off_mm": mean_distance_mm(scan.aligned.alignment.template_to_scan, subject.template_to_scan),
-            "suvr_error": composite_suvr(scan.aligned, tracer.kind) / composite_suvr(at_true_pose, tracer.kind) - 1,
+            "outlier": answer.outlier_region is not None,
+            "regions": np.log(regional_suvr(scan.registered, tracer.family.reference)),
+            "off_mm": mean_distance_mm(scan.registered.registration.template_to_scan, subject.template_to_scan),
+            "suvr_error": composite_suvr(scan, suvr)
+            / composite_suvr(dataclasses.replace(scan, registered=at_true_pose), suvr)
+            - 1,
         }
 
     rows = list(in_processes(examine, [(number,) for number in range(FRESH)], request.param))
@@ -54,7 +57,7 @@ def fresh(request):
 
 
 def test_the_network_keeps_up_with_a_linear_model_on_regional_uptake(fresh):
-    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+    linear = make_pipeline(StandardScaler(), LogisticRegression(alpha=10, max_iter=1000))
     out_of_fold = cross_val_predict(linear, fresh["regions"], LABELS, cv=20, method="predict_proba")
     network_auc = figures_of(fresh["scores"], LABELS, CLASSES)["auc"]
     linear_auc = figures_of(out_of_fold, LABELS, CLASSES)["auc"]
@@ -73,10 +76,10 @@ def test_every_class_that_the_tracer_can_tell_is_predicted_and_few_scans_are_ind
     classes, most = (CLASSES, 0.25) if fresh["name"] == "fdg" else (("NC", "AD"), 0.4)
     assert all((fresh["label"] == name).mean() > 0.1 for name in classes)
     assert (fresh["label"] == "indeterminate").mean() <= most
-    assert fresh["unfamiliar"].mean() <= 0.05
+    assert fresh["outlier"].mean() <= 0.05
 
 
-def test_alignment_recovers_the_true_pose_and_suvr(fresh):
+def test_registration_recovers_the_true_pose_and_suvr(fresh):
     print(fresh["name"], np.percentile(fresh["off_mm"], [50, 100]), np.percentile(abs(fresh["suvr_error"]), 95))
     assert fresh["off_mm"].max() < 3
     assert np.mean(np.abs(fresh["suvr_error"]) < 0.015) >= 0.95

@@ -6,13 +6,27 @@ import sys
 
 import pytest
 
+CORE_LAYERS = (
+    *("runtime", "sample", "domain", "space", "io", "preprocessing", "quantification", "networks", "explain"),
+    *("simulate", "pipeline", "report", "apps"),
+)
+TRAINING_LAYERS = ("cohorts", "datasets", "fitting", "baselines", "evaluation", "study", "report", "bundle")
 
-def imported_by(file):
+
+def full_names_imported_by(file):
+    """Wherever the import stands: in a function, or only for type checking."""
+    folders = list(file.parts[:-1])
+    package = folders[next((n for n, part in enumerate(folders) if part.startswith("pet_alzheimer")), len(folders)) :]
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (each.name.split(".")[0] for each in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield node.module.split(".")[0]
+            yield from (each.name.split(".") for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: len(package) + 1 - node.level] if node.level else []
+            yield from ([*start, *filter(None, (node.module or "").split(".")), each.name] for each in node.names)
+
+
+def imported_by(file):
+    return {parts[0] for parts in full_names_imported_by(file) if parts}
 
 
 def loaded_by(code, repository):
@@ -20,6 +34,27 @@ def loaded_by(code, repository):
     script = f"import sys; sys.path[:0] = {paths}\n{code}\nprint(*sys.modules)"
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     return {name.split(".")[0] for name in output.split()}
+
+
+@pytest.mark.parametrize(
+    ("folder", "layers"),
+    [("PETAlzheimer/pet_alzheimer", CORE_LAYERS), ("PETAlzheimerTrain/pet_alzheimer_train", TRAINING_LAYERS)],
+)
+def test_each_layer_imports_only_those_before_it(repository, folder, layers):
+    package, crossings = repository / folder, set()
+    assert len(list(package.glob("*.py"))) <= 6
+    for file in package.rglob("*.py"):
+        own = file.relative_to(package).parts[0].removesuffix(".py")
+        if own not in ("__init__", "__main__"):
+            crossings |= {(own, parts[1]) for parts in full_names_imported_by(file) if parts[0] == package.name}
+            assert own in layers, file
+    assert len(crossings) > len(layers)
+    assert [(own, other) for own, other in crossings if other not in layers[: layers.index(own) + 1]] == []
+
+
+def test_the_domain_loads_no_torch(repository):
+    modules = [f"pet_alzheimer.domain.{file.stem}" for file in repository.glob("*/pet_alzheimer/domain/[a-z]*.py")]
+    assert "torch" not in loaded_by(f"import {', '.join(modules)}", repository)
 
 
 def test_the_core_and_training_know_nothing_of_slicer(repository):
@@ -45,19 +80,21 @@ def test_nothing_outside_networks_names_an_architectures_module(repository):
 
 
 @pytest.mark.parametrize(
-    "code", ["import pet_alzheimer", "from pet_alzheimer.cli import main; main(['help', 'train'])"]
+    "code", ["import pet_alzheimer", "from pet_alzheimer.apps.cli import main; main(['help', 'train'])"]
 )
 def test_the_package_and_its_help_load_no_torch(repository, code):
     assert not loaded_by(code, repository) & {"torch", "pet_alzheimer_train"}
 
 
 def test_without_a_scheduler_no_dask_is_loaded(repository, tmp_path):
-    code = f"import pet_alzheimer.cli as c, pet_alzheimer_train.study; c.main(['demo', '--out', {str(tmp_path)!r}])"
+    code = "import pet_alzheimer.apps.cli as c, pet_alzheimer_train.study.plan\n"
+    code += f"c.main(['demo', '--out', {str(tmp_path)!r}])"
     assert not loaded_by(code, repository) & {"dask", "distributed", "timm"}
 
 
-def test_alignment_networks_occlusion_and_fitting_load_no_image_library(repository):
-    code = "import pet_alzheimer.space.alignment, pet_alzheimer.explain.occlusion, pet_alzheimer_train.fitting.adapting"
+def test_registration_networks_occlusion_and_fitting_load_no_image_library(repository):
+    code = "import pet_alzheimer.preprocessing.registration, pet_alzheimer.explain.occlusion"
+    code += ", pet_alzheimer_train.fitting.adapting"
     assert not loaded_by(code, repository) & {"SimpleITK", "nibabel", "pydicom", "skimage", "sklearn"}
 
 

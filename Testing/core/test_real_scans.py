@@ -6,14 +6,15 @@ import pydicom
 import pytest
 
 from pet_alzheimer import Refusal, classify, measure_only
-from pet_alzheimer.scans.reading import open_frames, read_scan
-from pet_alzheimer.space import alignment, fit_checks
-from pet_alzheimer.space.aligned import on_template
+from pet_alzheimer.domain.families import AD_SIGNATURE
+from pet_alzheimer.io.reading import open_frames
+from pet_alzheimer.preprocessing import registration, registration_checks
+from pet_alzheimer.preprocessing.registered_scan import on_template
+from pet_alzheimer.preprocessing.static_scan import read_scan
+from pet_alzheimer.preprocessing.working_copy import working_copy
+from pet_alzheimer.runtime.tensors import CPU
 from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, load_atlas
 from pet_alzheimer.space.grid import affine, transform
-from pet_alzheimer.space.regions import AD_SIGNATURE
-from pet_alzheimer.space.working_copy import working_copy
-from pet_alzheimer.tensors import CPU
 from support.scans import assert_same, head_turned, header_moved, lowered, on_scan, stored_as, with_voxels
 
 FRONTAL = ("prefrontal", "orbitofrontal", "anterior cingulate")
@@ -37,7 +38,7 @@ def planted(normal_mean):
 def test_the_fdg_means_read_as_expected(check_data, normal_mean):
     assert normal_mean[1].label == "NC"
     assert classify(check_data / "fdg/mean_magia.nii.gz", heatmap=False).label in ("NC", "MCI")
-    assert classify(check_data / "fdg/mixed_mean_dellarosa.nii.gz", heatmap=False).classification.oddity is None
+    assert classify(check_data / "fdg/mixed_mean_dellarosa.nii.gz", heatmap=False).classification.outlier_region is None
 
 
 def test_lowering_the_ad_signature_moves_the_normal_mean_steadily_to_ad(planted):
@@ -57,7 +58,7 @@ def test_lowering_a_spared_region_does_not_give_ad(planted, region):
 def test_the_patterns_of_other_dementias_are_called_unfamiliar(planted, regions, named):
     result = classify(planted(regions, 0.3), heatmap=False)
     assert result.label == "indeterminate"
-    assert named in result.classification.oddity
+    assert named in result.classification.outlier_region
 
 
 @pytest.mark.parametrize("order", ["LAS", "RAS"])
@@ -111,7 +112,7 @@ def test_the_amyloid_scans_read_as_expected(check_data, name, suvr, category, is
     assert result.suvr == pytest.approx(suvr, rel=0.03)
     assert result.measurements.burden.category == category
     assert (result.label == "NC") == is_nc
-    assert result.classification.oddity is None
+    assert result.classification.outlier_region is None
 
 
 @pytest.mark.parametrize(("name", "suvr"), [("negative_mean", 1.04), ("positive_mean", 1.51)])
@@ -122,18 +123,18 @@ def test_a_scan_in_spm_space_is_measured_in_the_published_regions(check_data, na
 
 def test_a_fit_that_takes_scalp_for_cortex_is_refused_although_it_scores_well(check_data, monkeypatch):
     patient = working_copy(read_scan(check_data / "amyloid/florbetapir_patient.nii.gz"), CPU)
-    right = alignment.align(patient)
+    right = registration.register(patient)
     swollen = right.template_to_scan @ affine(1.2 * np.eye(3), -0.2 * np.array(BRAIN_CENTRE_MM))
-    free = alignment.Level(6, 6, margin_mm=14, stiffness=0.05, brightness_weight=0, by_lobe=True, steps=20)
+    free = registration.Level(6, 6, margin_mm=14, stiffness=0.05, brightness_weight=0, by_lobe=True, steps=20)
     for level in ("_SEARCH", "_MIDDLE", "_BY_INTERIOR", "_BY_SURFACE"):
-        monkeypatch.setattr(alignment, level, free)
-    monkeypatch.setattr(alignment, "SCALE_RANGE", (0, 9))
-    wrong = alignment.align(patient, swollen)
+        monkeypatch.setattr(registration, level, free)
+    monkeypatch.setattr(registration, "SCALE_RANGE", (0, 9))
+    wrong = registration.register(patient, swollen)
 
-    assert (wrong.scales > 1.1 * right.scales).all() and wrong.explained > fit_checks.LEAST_EXPLAINED + 0.15
-    fit_checks.check_fit(on_template(patient, right))
+    assert (wrong.scales > 1.1 * right.scales).all() and wrong.r_squared > registration_checks.LEAST_R_SQUARED + 0.15
+    registration_checks.check_fit(on_template(patient, right))
     with pytest.raises(Refusal, match="skull and scalp"):
-        fit_checks.check_fit(on_template(patient, wrong))
+        registration_checks.check_fit(on_template(patient, wrong))
 
 
 @pytest.mark.parametrize(

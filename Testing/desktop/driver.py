@@ -17,7 +17,7 @@ class Driver:
         slicer.util.selectModule("PETAlzheimer")
         self.window.resizeDocks([slicer.util.findChild(self.window, "PanelDockWidget")], [500], qt.Qt.Horizontal)
         self.panel = slicer.util.getModuleWidget("PETAlzheimer").panel
-        self.ui, self.room = self.panel.ui, self.panel.room
+        self.ui, self.logic = self.panel.ui, self.panel.logic
         self.rest()
 
     def wait_until(self, condition, seconds=90):
@@ -51,8 +51,8 @@ class Driver:
 
     def classify(self, button=None):
         self.click(button or self.ui.classifyButton)
-        self.wait_until(lambda: not self.room.progress)
-        self.wait_until(lambda: not self.room.current_result or self.panel.groups.rows["axial"][1].count)
+        self.wait_until(lambda: not self.logic.progress)
+        self.wait_until(lambda: not self.logic.current_result or self.panel.groups.rows["axial"][1].count)
 
     def answer_dialog(self, button, path):
         def answer():
@@ -67,6 +67,10 @@ class Driver:
     def overlay(self):
         red = slicer.app.layoutManager().sliceWidget("Red").sliceLogic()
         return red.GetForegroundLayer().GetVolumeNode()
+
+    @property
+    def score_bars(self):
+        return {bar.format.split()[0]: bar for bar in self.ui.scoresRow.findChildren("QProgressBar")}
 
     def scroll_to(self, widget):
         self.rest()

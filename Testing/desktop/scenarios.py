@@ -2,6 +2,7 @@
 
 import faulthandler
 import os
+import re
 import signal
 import sys
 import traceback
@@ -12,6 +13,10 @@ import qt
 import slicer
 import vtk
 from driver import Driver
+
+from pet_alzheimer import Refusal
+
+ROOT = Path(__file__).parents[2]
 
 
 def red_offset():
@@ -28,10 +33,11 @@ def classified_sample():
 def one_click(folder):
     user, ui = classified_sample()
     assert "resembles the AD group" in ui.leadLabel.text and "not validated on patients" in ui.noticeLabel.text
-    assert abs(ui.ncScore.value + ui.mciScore.value + ui.adScore.value - 100) <= 1 and ui.adScore.value > 50
-    assert ui.alignmentPicture.mapToGlobal(qt.QPoint()).y() < ui.leadLabel.mapToGlobal(qt.QPoint()).y()
+    bars = user.score_bars
+    assert abs(sum(bar.value for bar in bars.values()) - 100) <= 1 and bars["AD"].value > 50
+    assert ui.registrationPicture.mapToGlobal(qt.QPoint()).y() < ui.leadLabel.mapToGlobal(qt.QPoint()).y()
     assert [user.panel.groups.rows[view][1].count for view in ("axial", "sagittal", "coronal")] == [10, 10, 12]
-    heatmap, scan = (slicer.util.arrayFromVolume(each) for each in (user.overlay, user.room.scan))
+    heatmap, scan = (slicer.util.arrayFromVolume(each) for each in (user.overlay, user.logic.scan))
     user.photograph(folder / "reading-room.png")
     assert heatmap.shape == scan.shape and scan.flat[heatmap.argmax()] > 0.15 * scan.max()
     shown = slicer.app.layoutManager().sliceWidget("Red").sliceView().grab().toImage()
@@ -69,7 +75,7 @@ def inspecting(folder):
     user.photograph(folder / "unseen.png")
     ui.layerBox.currentIndex = 0
     ui.opacitySlider.value = 40
-    assert user.room.overlay.opacity == 0.4
+    assert user.logic.overlay.opacity == 0.4
     user.press(qt.Qt.Key_H)
     assert user.overlay is None and not ui.overlayCheck.checked
     user.photograph(folder / "hidden.png")
@@ -99,16 +105,16 @@ def opening(folder):
 
     def open_file(name):
         user.answer_dialog(ui.openButton, folder / name)
-        user.wait_until(lambda: not user.room.progress)
+        user.wait_until(lambda: not user.logic.progress)
 
     slicer.util.loadVolume(str(folder / "bare.nii"))
     user.classify()
     assert "left and right cannot be known" in ui.problemLabel.text and "Open" in ui.problemLabel.text
     ui.axesBox.currentText = "LAS"
     open_file("bare.nii")
-    assert "as stated (LAS)" in user.room.current_result.record["cautions"][0] and ui.axesBox.currentIndex == 0
+    assert "as stated (LAS)" in user.logic.current_result.record["cautions"][0] and ui.axesBox.currentIndex == 0
     open_file("dynamic.nii")
-    assert "mean of 3 of 3 frames" in user.room.current_result.record["cautions"][0] and user.overlay
+    assert "mean of 3 of 3 frames" in user.logic.current_result.record["cautions"][0] and user.overlay
     user.photograph(folder / "opened.png")
 
 
@@ -130,11 +136,11 @@ def controls_and_anatomy(folder):
     ui.directionBox.currentText, ui.thresholdSlider.value = "Below", 50
     assert drawn_colours() == list(range(64))
 
-    scan = user.room.scan
+    scan = user.logic.scan
     ui.anatomySelector.setCurrentNode(anatomy)
     user.click(ui.overlayCheck)
     red = slicer.app.layoutManager().sliceWidget("Red").sliceLogic()
-    assert (red.GetBackgroundLayer().GetVolumeNode(), user.overlay, user.room.scan) == (anatomy, scan, scan)
+    assert (red.GetBackgroundLayer().GetVolumeNode(), user.overlay, user.logic.scan) == (anatomy, scan, scan)
     assert "Rainbow" in scan.GetDisplayNode().GetColorNodeID()
     user.click(ui.readingScaleCheck)
     assert "Heat" in scan.GetDisplayNode().GetColorNodeID()
@@ -143,17 +149,17 @@ def controls_and_anatomy(folder):
 
 def moving(folder):
     user, ui = classified_sample()
-    before = user.room.result.record["suvr"]
+    before = user.logic.result.record["suvr"]
     user.click(ui.adjustButton)
     shift = np.eye(4)
     shift[:3, 3] = 9
-    slicer.util.updateTransformMatrixFromArray(user.room.scan.GetParentTransformNode(), shift)
+    slicer.util.updateTransformMatrixFromArray(user.logic.scan.GetParentTransformNode(), shift)
     assert (
         "moved" in ui.staleLabel.text and not ui.findingsBox.visible and not ui.reportBox.visible and not user.overlay
     )
     user.photograph(folder / "moving.png")
     user.classify(ui.restartButton)
-    assert abs(user.room.current_result.record["suvr"] - before) < 0.005 and user.overlay and not ui.staleLabel.visible
+    assert abs(user.logic.current_result.record["suvr"] - before) < 0.005 and user.overlay and not ui.staleLabel.visible
 
 
 def reporting(folder):
@@ -200,7 +206,7 @@ def batch(folder):
     assert ui.batchTable.rowCount == 6 and "Done" in ui.batchStatus.text
     user.click_row(ui.batchTable, 2)
     user.wait_until(lambda: user.overlay and ui.findingsBox.visible)
-    assert ui.adScore.format == f"AD {ui.batchTable.item(2, 4).text()}"
+    assert user.score_bars["AD"].format == f"AD {ui.batchTable.item(2, 4).text()}"
     ui.overlayBox.collapsed = True
     user.photograph(folder / "batch.png")
 
@@ -215,15 +221,15 @@ def interruptions(folder):
 
     user.click(ui.classifyButton)
     os.kill(user.panel.worker.process.process_id, signal.SIGTERM)
-    user.wait_until(lambda: not user.room.progress)
-    assert "worker process stopped" in ui.problemLabel.text and not user.room.result
+    user.wait_until(lambda: not user.logic.progress)
+    assert "worker process stopped" in ui.problemLabel.text and not user.logic.result
 
     user.click(ui.classifyButton)
     slicer.mrmlScene.Clear()
     assert not ui.progressBar.visible
     user.click(ui.sampleButton)
     user.classify()
-    assert user.overlay and len(user.room.results) == 1
+    assert user.overlay and len(user.logic.results) == 1
 
     # Slicer is closed in the middle of this one.
     user.click(ui.classifyButton)
@@ -254,6 +260,26 @@ def installing(folder):
     user.wait_until(lambda: not ui.installBox.visible)
     user.classify()
     assert user.overlay
+
+
+def scripting(folder):
+    """The guide's example, first with no panel and then beside it."""
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/user-guide.md").read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["result"].record["label"] == "AD" and "resembles the AD group" in (folder / "report.html").read_text(
+        "utf-8"
+    )
+    logic, user = names["logic"], Driver()
+    user.wait_until(lambda: "resembles the AD group" in user.ui.leadLabel.text)
+    assert logic.open(folder / "amyloid.nii", tracer="fbb").record["amyloid"]["category"] == "positive"
+    user.wait_until(lambda: user.ui.leadLabel.text.startswith("Amyloid positive"))
+    try:
+        logic.classify(names["result"].scan, tracer="florbetaben")
+    except Refusal as refusal:
+        assert "looks like FDG" in str(refusal)
+    else:
+        raise AssertionError("it was not refused")
 
 
 def self_test(folder):

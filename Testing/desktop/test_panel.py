@@ -1,12 +1,13 @@
 import os
+import shutil
 
 import nibabel
 import pydicom
 import pytest
 
 from pet_alzheimer import measure_only
+from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.sample import SAMPLE_SCAN
-from pet_alzheimer.scans.reading import read_scan
 from pet_alzheimer.space.atlas import load_atlas
 from support.dicom import write_series
 from support.packaging import install_like_cmake
@@ -23,6 +24,12 @@ def test_with_the_sample_scan(scenario, name):
 def test_an_amyloid_scan_is_asked_for_its_tracer(scenario, amyloid, tmp_path):
     save(amyloid.scan, tmp_path / "amyloid.nii")
     scenario("amyloid")
+
+
+def test_a_script_classifies_with_the_modules_logic(scenario, amyloid, tmp_path):
+    shutil.copy(SAMPLE_SCAN, tmp_path / "scan.nii.gz")
+    save(amyloid.scan, tmp_path / "amyloid.nii")
+    scenario("scripting")
 
 
 def test_open_reads_a_dynamic_scan_and_one_whose_axes_are_stated(scenario, fdg, tmp_path):

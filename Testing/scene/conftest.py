@@ -6,13 +6,13 @@ import sys
 import numpy as np
 import pytest
 
-from pet_alzheimer import worker
+from pet_alzheimer.apps import worker
 
 slicer = pytest.importorskip("slicer", reason="slicer-core is not installed")
 import vtk  # noqa: E402
 from vtk.util import numpy_support  # noqa: E402
 
-from PETAlzheimerLib.reading_room import ReadingRoom  # noqa: E402
+from PETAlzheimerLib.module_logic import ModuleLogic  # noqa: E402
 from PETAlzheimerLib.scene.volumes import add_volume  # noqa: E402
 from PETAlzheimerLib.worker_client import WorkerClient  # noqa: E402
 
@@ -47,27 +47,27 @@ class WaitingWorker:
 
 class Host:
     def __init__(self, cache):
-        self.scene, self.logic = slicer.vtkMRMLScene(), slicer.vtkSlicerApplicationLogic()
+        self.scene, self.app_logic = slicer.vtkMRMLScene(), slicer.vtkSlicerApplicationLogic()
         slicer.mrmlScene = self.scene
         manager, io = slicer.vtkCacheManager(), slicer.vtkDataIOManager()
         manager.SetRemoteCacheDirectory(str(cache))
         io.SetCacheManager(manager)
         self.scene.SetCacheManager(manager)
         self.scene.SetDataIOManager(io)
-        self.logic.SetMRMLScene(self.scene)
-        self.logic.SetSliceLogics(vtk.vtkCollection())
-        self.logic.SetViewLogics(vtk.vtkCollection())
+        self.app_logic.SetMRMLScene(self.scene)
+        self.app_logic.SetSliceLogics(vtk.vtkCollection())
+        self.app_logic.SetViewLogics(vtk.vtkCollection())
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene, True)
         self.scene.AddNewNodeByClass("vtkMRMLCrosshairNode")
         self._modules = {"Colors": slicer.vtkSlicerColorLogic(), "Volumes": slicer.vtkSlicerVolumesLogic()}
         for name, module in self._modules.items():
-            module.SetMRMLApplicationLogic(self.logic)
+            module.SetMRMLApplicationLogic(self.app_logic)
             module.SetMRMLScene(self.scene)
-            self.logic.SetModuleLogic(name, module)
+            self.app_logic.SetModuleLogic(name, module)
         self.views = {name: self._add_view(name) for name in ("Red", "Yellow", "Green")}
         self.worker = WaitingWorker()
         self.client = WorkerClient(self.worker.start)
-        self.room = ReadingRoom(self.scene, self.logic, self.client, lambda: None)
+        self.logic = ModuleLogic(self.scene, self.app_logic, self.client)
 
     def add(self, scan, name="pet"):
         volume = add_volume(self.scene, name, scan.voxels, scan.voxel_to_ras, {})
@@ -75,11 +75,11 @@ class Host:
         return volume
 
     def classified(self, volume, **options):
-        self.room.choose_scan(volume)
-        self.room.classify(options)
+        self.logic.choose_scan(volume)
+        self.logic.classify(options)
         self.worker.finish()
-        assert self.room.current_result, self.room.problem
-        return self.room.current_result
+        assert self.logic.current_result, self.logic.problem
+        return self.logic.current_result
 
     def pixels(self, view="Red"):
         """[x, y, RGB] as the view would show them, x to the screen's right."""
@@ -97,11 +97,11 @@ class Host:
 
     def _add_view(self, name):
         view = slicer.vtkMRMLSliceLogic()
-        view.SetMRMLApplicationLogic(self.logic)
+        view.SetMRMLApplicationLogic(self.app_logic)
         view.SetMRMLScene(self.scene)
         view.AddSliceNode(name)
         view.ResizeSliceNode(VIEW_PIXELS, VIEW_PIXELS)
-        self.logic.GetSliceLogics().AddItem(view)
+        self.app_logic.GetSliceLogics().AddItem(view)
         return view
 
 
@@ -110,7 +110,7 @@ def host(tmp_path, capfd):
     (tmp_path / "cache").mkdir()
     host = Host(tmp_path / "cache")
     yield host
-    host.room.close()
+    host.logic.close()
     host.client.close()
     # VTK prints an observer's exception, and carries on.
     errors = capfd.readouterr().err

@@ -69,7 +69,7 @@ def test_direction_threshold_class_and_hiding_change_what_is_drawn(host, left_le
     host.classified(host.add(left_lesion))
 
     def counts(**settings):
-        host.room.set_overlay(**settings)
+        host.logic.set_overlay(**settings)
         return [len(each) for each in host.warm_and_cool()]
 
     (warm, cool), at_usual = counts(threshold=0.03), counts(threshold=0.25)
@@ -113,7 +113,7 @@ def test_fdg_is_grey_under_the_overlay_and_coloured_without_it(host, fdg):
     volume = host.add(fdg.scan)
     host.classified(volume)
     assert volume.GetDisplayNode().GetColorNodeID() == "vtkMRMLColorTableNodeGrey"
-    host.room.set_overlay(visible=False)
+    host.logic.set_overlay(visible=False)
     assert np.ptp(host.pixels(), axis=2).max() > 150
 
 
@@ -124,6 +124,6 @@ def test_the_ct_of_the_same_study_goes_under_the_pet_and_no_other_does(host, fdg
     for volume, study, modality in [(strangers_ct, studies[0], "CT"), (ct, studies[1], "CT"), (pet, studies[1], "PT")]:
         hierarchy.SetItemAttribute(hierarchy.CreateItem(study, volume), "DICOM.Modality", modality)
     host.classified(pet)
-    host.room.set_overlay(visible=False)
+    host.logic.set_overlay(visible=False)
     composite = host.views["Red"].GetSliceCompositeNode()
     assert (composite.GetBackgroundVolumeID(), composite.GetForegroundVolumeID()) == (ct.GetID(), pet.GetID())

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from pet_alzheimer import Refusal, classify
+from pet_alzheimer.io.scan import Scan
+from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.sample import SAMPLE_SCAN
-from pet_alzheimer.scans.reading import read_scan
-from pet_alzheimer.scans.scan import Scan
 
 from .formats import FORMATS, written
 from .scans import stored_as

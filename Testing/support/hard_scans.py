@@ -5,16 +5,16 @@ import dataclasses
 import numpy as np
 from scipy import ndimage
 
-from pet_alzheimer.scans.scan import Acquisition, Scan
+from pet_alzheimer.domain.tracers import FDG, FLORBETABEN, FLORBETAPIR, FLUTEMETAMOL
+from pet_alzheimer.io.scan import Acquisition, Scan
 from pet_alzheimer.simulate import anatomy as heads
 from pet_alzheimer.simulate.amyloid import draw_amyloid_uptake
-from pet_alzheimer.simulate.disease import draw_decline, draw_severity
+from pet_alzheimer.simulate.disease import draw_hypometabolism, draw_severity
 from pet_alzheimer.simulate.fdg import draw_fdg_uptake
 from pet_alzheimer.simulate.scanner import Session, acquire, draw_session
 from pet_alzheimer.simulate.subjects import SimulatedSubject, diagnosis_of
 from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, MNI_GRID, load_atlas
 from pet_alzheimer.space.grid import Grid, affine, rotation, transform
-from pet_alzheimer.tracers import FDG, FLORBETABEN, FLORBETAPIR, FLUTEMETAMOL
 
 from .scans import lowered, on_scan
 
@@ -35,9 +35,9 @@ def hard_subject(seed, number):
         wider = anatomy.warp_mm + random.uniform(4, 7) * heads._towards_ventricles()
         anatomy = dataclasses.replace(anatomy, warp_mm=wider)
     if tracer is FDG:
-        uptake = draw_fdg_uptake(draw_decline(severity, random), random)
+        uptake = draw_fdg_uptake(draw_hypometabolism(severity, random), random)
     else:
-        uptake = draw_amyloid_uptake(tracer, diagnosis, random)
+        uptake = draw_amyloid_uptake(tracer.name, diagnosis, severity, random)
     if "hot scalp" in kinds:
         heat = random.uniform(0.35, 0.6) if tracer is FDG else random.uniform(1.5, 2.2)
         uptake = dataclasses.replace(uptake, soft_tissue=heat, bone=heat * random.uniform(0.2, 0.5), marrow=heat / 2)

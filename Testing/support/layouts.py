@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from pet_alzheimer.parallel import in_processes
-from pet_alzheimer.scans.scan import SIMULATED_MARK
+from pet_alzheimer.domain.tracers import FDG
+from pet_alzheimer.io.scan import SIMULATED_MARK
+from pet_alzheimer.runtime.processes import in_processes
 from pet_alzheimer.simulate.subjects import simulate_subject
-from pet_alzheimer.tracers import FDG
 
 from .dicom import write_series
 

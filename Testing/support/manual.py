@@ -4,8 +4,8 @@ import re
 import shlex
 import shutil
 
+from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.sample import SAMPLE_SCAN
-from pet_alzheimer.scans.reading import read_scan
 
 from .dicom import write_series
 from .outputs import ROOT

@@ -7,11 +7,11 @@ import nibabel
 import numpy as np
 from scipy import ndimage
 
-from pet_alzheimer.scans.scan import Acquisition, Scan
+from pet_alzheimer.domain.tracers import tracer_named
+from pet_alzheimer.io.scan import Acquisition, Scan
 from pet_alzheimer.simulate.subjects import simulate_subject
 from pet_alzheimer.space.atlas import MNI_GRID
 from pet_alzheimer.space.grid import affine, rotation, transform
-from pet_alzheimer.tracers import tracer_named
 
 SEED = 11
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pet_alzheimer.cli import main
+from pet_alzheimer.apps.cli import main
 
 
 @pytest.fixture(scope="session")

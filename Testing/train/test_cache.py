@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pet_alzheimer.digests import code_digest
+from pet_alzheimer.runtime.digests import code_digest
 
 
 def test_a_package_that_does_not_exist_is_not_passed_over(tmp_path):
@@ -17,7 +17,7 @@ def test_a_change_to_any_module_or_data_file_renames_what_is_cached(repository, 
         shutil.copytree(package.parent, tmp_path / package.parent.name, ignore=shutil.ignore_patterns("__pycache__"))
 
     def digest():
-        code = "from pet_alzheimer_train.workplace import training_code_digest; print(training_code_digest())"
+        code = "from pet_alzheimer_train.datasets.workspace import training_code_digest; print(training_code_digest())"
         return subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True).stdout
 
     digests = [digest()]

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from pet_alzheimer import cluster as clusters
+from pet_alzheimer.runtime import cluster as clusters
 from support.outputs import rows_in, started, wait_until
 
 distributed = pytest.importorskip("distributed")

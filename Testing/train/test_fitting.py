@@ -5,21 +5,23 @@ import numpy as np
 import pytest
 import torch
 
-from pet_alzheimer.commands.train import BASELINES
+from pet_alzheimer.apps.commands.train import BASELINES
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.families import FAMILIES
 from pet_alzheimer.networks import parallel_cnn
 from pet_alzheimer.networks.model import bundled_model_file, load_model
-from pet_alzheimer.networks.presets import design_named
-from pet_alzheimer.tensors import CPU, to_array
+from pet_alzheimer.networks.presets import architecture_named
+from pet_alzheimer.runtime.tensors import CPU, to_array
 from pet_alzheimer_train.baselines.networks import TITLES, baseline_scores
 from pet_alzheimer_train.baselines.slice_models import BACKBONES
 from pet_alzheimer_train.fitting import examples, stages
 from pet_alzheimer_train.fitting.adapting import for_classes
-from pet_alzheimer_train.fitting.examples import Examples, ReaderSlices
+from pet_alzheimer_train.fitting.examples import EncoderSlices, Examples
 from pet_alzheimer_train.fitting.network import Fitter, view_logits
 from pet_alzheimer_train.fitting.settings import FitSettings
 from pet_alzheimer_train.fitting.stages import Trainer
 
-COMPACT = design_named("cnn-bgru", "compact")
+COMPACT = architecture_named("cnn-bgru", "compact")
 
 
 def planted(folder, grid, count, seed):
@@ -38,21 +40,26 @@ def parts(tmp_path_factory):
     return [planted(folder, COMPACT.grid, count, seed) for seed, count in enumerate((40, 8, 20))]
 
 
-def fitter_for(parts, design=COMPACT, epochs=8, views=("coronal",), **trainer):
-    return Fitter(*parts[:2], ["NC", "AD"], FitSettings(design, CPU, epochs=epochs, views=views), Trainer(**trainer))
+def fitter_for(parts, architecture=COMPACT, epochs=8, views=("coronal",), **trainer):
+    return Fitter(
+        *parts[:2],
+        CLASSES.subset(["NC", "AD"]),
+        FitSettings(architecture, CPU, epochs=epochs, views=views),
+        Trainer(**trainer),
+    )
 
 
 def called(network, test):
     return tuple(network.fuse(view_logits(network, test)).argmax(1).tolist())
 
 
-@pytest.mark.parametrize("architecture", ["cnn-bgru", "parallel-cnn"])
-def test_a_network_learns_a_planted_difference(parts, architecture):
-    fit, test = fitter_for(parts, design_named(architecture, "compact")).fit(), parts[2]
+@pytest.mark.parametrize("name", ["cnn-bgru", "parallel-cnn"])
+def test_a_network_learns_a_planted_difference(parts, name):
+    fit, test = fitter_for(parts, architecture_named(name, "compact")).fit(), parts[2]
     assert called(fit.network, test) == test.classes
     volumes = torch.stack([test.volume(place) for place in range(len(test))])
     torch.testing.assert_close(fit.network(volumes), fit.network.fuse(view_logits(fit.network, test)))
-    assert architecture != "cnn-bgru" or set(fit.groups["coronal"][:3]) == {2, 3, 4}
+    assert name != "cnn-bgru" or set(fit.groups["coronal"][:3]) == {2, 3, 4}
 
 
 def test_a_cohort_that_is_too_large_for_memory_is_learned_a_block_at_a_time(parts, monkeypatch):
@@ -73,10 +80,12 @@ def test_mixed_precision_learns_too(parts):
 @pytest.mark.parametrize("view", ["sagittal", "axial"])
 def test_a_mirrored_example_is_the_scan_with_left_and_right_swapped(parts, view):
     network = fitter_for(parts, views=(view,)).untrained()
-    reader = network.views[0].readers[0]
-    reader.keep(reader.groups[1:3])
-    mirrored = next(ReaderSlices(network, reader, parts[1]).read(mirror=True))
-    torch.testing.assert_close(mirrored[:1], network.slices(parts[1].volume(0).flip(0)[None], view, reader.read))
+    encoder = network.views[0].encoders[0]
+    encoder.keep(encoder.groups[1:3])
+    mirrored = next(EncoderSlices(network, encoder, parts[1]).for_inference(mirror=True))
+    torch.testing.assert_close(
+        mirrored[:1], network.slices(parts[1].volume(0).flip(0)[None], view, encoder.inference_slices)
+    )
 
 
 @pytest.mark.parametrize(("count", "size"), [(1, 40), (41, 40), (4590, 100), (1351, 20), (63, 30)])
@@ -88,11 +97,11 @@ def test_an_epoch_takes_every_example_once_in_batches_of_nearly_one_even_size(co
 
 
 def test_the_parallel_cnn_learns_from_the_very_slices_that_it_reads(parts):
-    design = dataclasses.replace(parallel_cnn.COMPACT, mirrored=False)
-    network = fitter_for(parts, design).untrained()
-    slices = ReaderSlices(network, network.views[0].readers[0], Examples(parts[0].files[:1], (0,)))
-    ((taught, _, _),), (read,) = slices.batches(100), slices.read()
-    assert torch.equal(*(each.flatten(0, 2).unique(dim=0) for each in (taught, read)))
+    architecture = dataclasses.replace(parallel_cnn.COMPACT, mirrored=False)
+    network = fitter_for(parts, architecture).untrained()
+    slices = EncoderSlices(network, network.views[0].encoders[0], Examples(parts[0].files[:1], (0,)))
+    ((training_slices, _, _),), (read,) = slices.batches(100), slices.for_inference()
+    assert torch.equal(*(each.flatten(0, 2).unique(dim=0) for each in (training_slices, read)))
 
 
 @pytest.mark.parametrize("stopped_at", [0.3, 0.85])
@@ -118,16 +127,16 @@ def test_a_fit_that_is_stopped_within_a_stage_goes_on_to_the_same_weights(parts,
 
 
 @pytest.mark.parametrize(
-    "design",
+    "architecture",
     [
-        dataclasses.replace(design_named("cnn-bgru", "paper"), group_counts=(2, 2, 2)),
+        dataclasses.replace(architecture_named("cnn-bgru", "paper"), group_counts=(2, 2, 2)),
         dataclasses.replace(parallel_cnn.PAPER, plain_width=2, dilated_width=2, dense_width=8),
     ],
-    ids=lambda design: design.architecture,
+    ids=lambda architecture: architecture.name,
 )
-def test_the_papers_recipes_run_on_the_papers_grids(design, tmp_path):
-    two = planted(tmp_path, design.grid, 2, seed=0)
-    network = fitter_for([two, two], design, epochs=1, views=("axial",)).fit().network
+def test_the_papers_schedules_run_on_the_papers_grids(architecture, tmp_path):
+    two = planted(tmp_path, architecture.grid, 2, seed=0)
+    network = fitter_for([two, two], architecture, epochs=1, views=("axial",)).fit().network
     assert float(network(two.volume(0)[None]).exp().sum()) == pytest.approx(1)
 
 
@@ -153,10 +162,10 @@ def test_a_timm_baseline_lowers_its_training_loss(parts, name):
     assert curve[-1][0] < curve[0][0]
 
 
-@pytest.mark.parametrize("kind", ["FDG", "amyloid"])
-def test_a_model_cut_to_two_classes_keeps_its_opinion_of_those(parts, kind):
-    network = load_model(bundled_model_file(kind), CPU).network
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_model_cut_to_two_classes_keeps_its_opinion_of_those(parts, family):
+    network = load_model(bundled_model_file(family), CPU).network
     volume = network.control_mean[None] * torch.linspace(0.9, 1.1, 49)[:, None]
-    whole, cut = (each.views[0].readers[0] for each in (network, for_classes(network, ["NC", "AD"])))
-    slices = network.slices(volume, network.views[0].name, whole.read)
+    whole, cut = (each.views[0].encoders[0] for each in (network, for_classes(network, CLASSES.subset(["NC", "AD"]))))
+    slices = network.slices(volume, network.views[0].name, whole.inference_slices)
     torch.testing.assert_close(cut.vote(cut(slices)), whole.vote(whole(slices))[..., [0, 2]])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from pet_alzheimer_train.report.metrics import measures_of, point_measures, resampled
+from pet_alzheimer_train.evaluation.metrics import measures_of, point_measures, resampled
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from pet_alzheimer import Refusal
-from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.domain.classes import CLASSES
 from pet_alzheimer_train.baselines.shuffled import shuffled_labels
 from pet_alzheimer_train.cohorts.cohort import Entry
-from pet_alzheimer_train.splits import Splitting, split_cohort
+from pet_alzheimer_train.datasets.splits import Splitting, split_cohort
 
 
 def people(count, **columns):
     return [
-        Entry(str(n), f"scan{n}", CLASSES[n % 3], None, **{name: value(n) for name, value in columns.items()})
+        Entry(str(n), f"scan{n}", CLASSES.names[n % 3], None, **{name: value(n) for name, value in columns.items()})
         for n in range(count)
     ]
 
@@ -25,7 +25,7 @@ def sizes(splits):
 def test_no_subject_is_on_two_sides_of_any_split_and_folds_test_each_once(seed):
     random = np.random.default_rng(seed)
     firsts = people(random.integers(24, 60), site=lambda n: f"site{n % 4}")
-    later = [dataclasses.replace(each, diagnosis=random.choice(CLASSES), site="site0") for each in firsts[::5]]
+    later = [dataclasses.replace(each, diagnosis=random.choice(CLASSES.names), site="site0") for each in firsts[::5]]
     entries = firsts + later
     for splitting in (Splitting(percentages=(70, 10, 20)), Splitting(test_sites=("SITE1",)), Splitting(2 + seed)):
         splits = split_cohort(entries, splitting, seed)

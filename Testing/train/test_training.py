@@ -10,10 +10,14 @@ import safetensors.numpy
 import torch
 
 from pet_alzheimer import classify
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.families import METABOLISM
 from pet_alzheimer.networks.model import bundled_model_file, load_model
-from pet_alzheimer.scans.reading import read_scan
-from pet_alzheimer.tensors import CPU
-from pet_alzheimer_train import jobs, prepared, study
+from pet_alzheimer.preprocessing.static_scan import read_scan
+from pet_alzheimer.runtime.tensors import CPU
+from pet_alzheimer_train.datasets import prepared
+from pet_alzheimer_train.study import jobs
+from pet_alzheimer_train.study import plan as study
 from support.dicom import write_series
 from support.layouts import write_adni_download
 from support.outputs import rows_in, started, wait_until
@@ -54,7 +58,7 @@ def test_an_adni_download_goes_to_a_report_and_a_model_with_one_command(command,
     for file in [*figures, *out.glob("tables/*.csv"), *out.glob("*.csv"), out / "report.html"]:
         assert "not clinical accuracy" in file.read_text(encoding="utf-8"), file
     assert "not clinical accuracy" in said and nibabel.load(out / "figures/heatmap-AD.nii.gz").get_fdata().any()
-    fits = [int(part[:2]) for part in (out / "alignments.html").read_text().split("<b>Fit ")[1:]]
+    fits = [float(part[:4]) for part in (out / "alignments.html").read_text("utf-8").split("<b>R² ")[1:]]
     assert len(fits) == 15 and fits == sorted(fits) and fits[0] < fits[-1]
 
     assert b"_S_" not in model_bytes(out)[:100_000]
@@ -164,7 +168,10 @@ def test_the_parallel_cnn_trains_on_fdg_in_one_view_and_on_two_classes(command, 
     code, said = command("train", *table, "--out", tmp_path, *quick, *options)
     assert code == 0 and "network on shuffled labels" in said
     answer = classify(subject().scan, model=tmp_path / "model.safetensors").classification
-    assert (list(answer.probabilities), [view.view for view in answer.views]) == (["NC", "AD"], ["sagittal"])
+    assert (list(answer.probabilities), [view.view for view in answer.views]) == (
+        CLASSES.subset(["NC", "AD"]),
+        ["sagittal"],
+    )
     assert list(answer.activations) == ["plain", "dilated"]
 
 
@@ -222,7 +229,7 @@ def test_recalibration_leaves_the_weights_and_fine_tuning_moves_them(command, co
     shared = ["--tracer", "fdg", "--no-heatmap", "--folds", 1, "--cache", tmp_path]
     assert command("recalibrate", cohort, "--out", tmp_path / "a", *shared, "--name", "our-site")[0] == 0
     first = tmp_path / "a/model.safetensors"
-    bundled = safetensors.numpy.load_file(bundled_model_file("FDG"))
+    bundled = safetensors.numpy.load_file(bundled_model_file(METABOLISM))
     moved = {
         name for name, each in safetensors.numpy.load_file(first).items() if not np.array_equal(each, bundled.get(name))
     }
@@ -233,7 +240,7 @@ def test_recalibration_leaves_the_weights_and_fine_tuning_moves_them(command, co
     code, said = command("train", *two_classes, "--from", "bundled", "--epochs", 1, "--out", tmp_path / "b", *shared)
     tuned = classify(subject("fdg", 2).scan, model=tmp_path / "b/model.safetensors").classification
     assert code == 0 and "starting model, unchanged" in said and "by fine-tuning simulated-fdg" in tuned.card.trained_on
-    assert list(tuned.probabilities) == ["NC", "AD"] and tuned.probabilities["AD"] > 0.5
+    assert list(tuned.probabilities) == CLASSES.subset(["NC", "AD"]) and tuned.probabilities["AD"] > 0.5
     name = "by_view.axial.cnns.0.branches.cnn.0.weight"
     assert 0 < np.abs(safetensors.numpy.load_file(tmp_path / "b/model.safetensors")[name] - bundled[name]).max() < 0.05
 

@@ -9,7 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from pet_alzheimer.report.dossier import PROJECTIONS, UPTAKE, Z_PROJECTIONS, Dossier, Record, SignOff
+from pet_alzheimer.domain.maps import PROJECTIONS, UPTAKE, Z_PROJECTIONS
+from pet_alzheimer.domain.record import ResultRecord
+from pet_alzheimer.report.report_data import ReportData, SignOff
 from pet_alzheimer.space.atlas import MNI_GRID
 
 from .volumes import OUTPUT_MARK, Fingerprint, Node, Scene, add_volume, nodes_of, voxels_of
@@ -55,13 +57,17 @@ class StoredResult:
         return self.node.GetNodeReference("scan")
 
     @property
-    def record(self) -> Record:
+    def record(self) -> ResultRecord:
         return self._get("result")["record"]
 
     @property
     def title(self) -> str:
         record = self.record
-        parts = [record["tracer"], record.get("model", {}).get("name"), f"over {record['reference']}"]
+        parts = [
+            record["tracer"],
+            record["model"]["name"] if "model" in record else None,
+            f"over {record['reference']}",
+        ]
         return ", ".join(filter(None, [*parts, "signed" if self.is_signed else None]))
 
     @property
@@ -105,9 +111,9 @@ class StoredResult:
         own = self.node.GetNodeReference(_OWN_GRID)
         return layers | ({self._get("result")["own_grid"]["of"]: own} if own else {})
 
-    def dossier(self) -> Dossier:
+    def report_data(self) -> ReportData:
         maps = {name: voxels_of(volume) for name, volume in self.maps.items()}
-        return Dossier(self.record, maps, self.acquisition["identity"], self.sign_off)
+        return ReportData(self.record, maps, self.acquisition["identity"], self.sign_off)
 
     def remove(self) -> None:
         scene = self.node.GetScene()

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import slicer
 
+from pet_alzheimer.domain.maps import UPTAKE
+from pet_alzheimer.domain.tracers import Display, tracer_named
 from pet_alzheimer.report.colours import overlay_scale
-from pet_alzheimer.report.dossier import UPTAKE
 from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM
 from pet_alzheimer.space.grid import transform
 from pet_alzheimer.space.views import VIEW_AXES
 
 from .overlay import OverlaySettings, style_layer
-from .reading_scales import OVER_ANATOMY, PLAIN, ReadingScale, apply_scale, reading_scale
+from .reading_scales import PLAIN, apply_scale
 from .stored_result import StoredResult
 from .volumes import OUTPUT_MARK, Node, Scene, nodes_of, voxels_of, warp_above
 
@@ -46,15 +47,15 @@ def shown_layer(result: StoredResult, settings: OverlaySettings) -> str | None:
     return settings.layer_among(result.layers) or None if settings.visible else None
 
 
-def scale_for(result: StoredResult, anatomy: Node | None, settings: OverlaySettings) -> ReadingScale:
+def scale_for(result: StoredResult, anatomy: Node | None, settings: OverlaySettings) -> Display:
     """Colours on colours cannot be told apart, so under an overlay the scan is never coloured."""
-    scale = reading_scale(result.record["tracer"]) if settings.reading_scale else PLAIN
+    scale = tracer_named(result.record["tracer"]).display if settings.reading_scale else PLAIN
     if anatomy:
-        return scale if scale.is_coloured else dataclasses.replace(scale, colours=OVER_ANATOMY.colours)
+        return scale if scale.is_coloured else dataclasses.replace(scale, palette="heat")
     return PLAIN if scale.is_coloured and shown_layer(result, settings) else scale
 
 
-def set_scale(result: StoredResult, scale: ReadingScale) -> None:
+def set_scale(result: StoredResult, scale: Display) -> None:
     apply_scale(result.scan, scale, voxels_of(result.maps[UPTAKE]))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pet_alzheimer.diagnoses import CLASSES
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.record import Record
 from pet_alzheimer.report.as_text import number
-from pet_alzheimer.report.dossier import Record
 
 from ..batch_run import BatchRun
 from .helpers import Ui, on, set_rows, show_text
@@ -43,5 +43,8 @@ class BatchSection:
 
 
 def _row(record: Record) -> list[str]:
-    scores = [number(record.get("probabilities", {}).get(name), ".2f") for name in CLASSES]
-    return [Path(record["scan"]).name, record.get("label", "refused"), *scores, number(record.get("suvr"), ".2f")]
+    name = Path(record["scan"] or "").name
+    if record["status"] == "refused":
+        return [name, "refused", *["-"] * (len(CLASSES) + 1)]
+    scores = [number(record.get("probabilities", {}).get(each), ".2f") for each in CLASSES]
+    return [name, record.get("label", "measured"), *scores, number(record["suvr"], ".2f")]

@@ -2,23 +2,24 @@
 
 import slicer
 
-from pet_alzheimer.scans.identity import identity_lines
+from pet_alzheimer.io.identity import identity_lines
+from pet_alzheimer.pipeline.comparison import differing_settings
+from pet_alzheimer.report.comparison_table import comparison_rows
 
-from ..comparison import comparison_rows, differing_settings
-from ..reading_room import ReadingRoom
+from ..module_logic import ModuleLogic
 from ..scene.stored_result import StoredResult, stored_results
 from ..scene.watched_scan import change_since_classified
 from .helpers import Ui, on, set_choices, set_rows, show_text
 
 
 class CompareSection:
-    def __init__(self, ui: Ui, room: ReadingRoom) -> None:
-        self._ui, self._room = ui, room
+    def __init__(self, ui: Ui, logic: ModuleLogic) -> None:
+        self._ui, self._logic = ui, logic
         self._listed: tuple[StoredResult | None, list[StoredResult]] = (None, [])
         on(ui.compareSelector.currentIndexChanged, self._compare)
 
     def refresh(self) -> None:
-        this = self._room.current_result
+        this = self._logic.current_result
         others = [each for each in stored_results(slicer.mrmlScene) if this and each != this and each.scan]
         self._ui.compareBox.visible = bool(others)
         if self._listed != (this, others):

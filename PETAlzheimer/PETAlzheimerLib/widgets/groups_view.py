@@ -6,14 +6,16 @@ from functools import partial
 import qt
 from PIL import Image, ImageDraw, ImageEnhance
 
+from pet_alzheimer.domain.classes import DIAGNOSES
+from pet_alzheimer.domain.maps import UPTAKE
+from pet_alzheimer.domain.record import GroupRecord, ViewRecord
 from pet_alzheimer.report.as_text import scores_line
-from pet_alzheimer.report.dossier import UPTAKE, Dossier, Record
 from pet_alzheimer.report.pictures import SliceDrawer, position_caption
+from pet_alzheimer.report.report_data import ReportData
 from pet_alzheimer.space.views import VIEW_AXES
 
 from .helpers import Widget, as_pixmap, on
 
-_CLASS_COLOURS = {"NC": "#38bdf8", "MCI": "#facc15", "AD": "#ef4444"}
 _TILE_SIZE = (70, 64)
 _BAR_HEIGHT = 6
 _SIDES = {"axial": "right on the left", "coronal": "right on the left", "sagittal": "left to right"}
@@ -22,9 +24,9 @@ _SIDES = {"axial": "right on the left", "coronal": "right on the left", "sagitta
 class GroupsView:
     def __init__(self, container: Widget, on_slice_chosen: Callable[[str, float], None]) -> None:
         self._on_slice_chosen = on_slice_chosen
-        self._views: dict[str, Record] = {}
+        self._views: dict[str, ViewRecord] = {}
         self._drawer: SliceDrawer | None = None
-        self._chosen: tuple[str, Record] | None = None
+        self._chosen: tuple[str, GroupRecord] | None = None
         self.widget = qt.QScrollArea()
         self.widget.widgetResizable = True
         self.widget.setWidget(qt.QWidget())
@@ -42,9 +44,9 @@ class GroupsView:
         container.layout().addWidget(self.widget)
         self.show(None)
 
-    def show(self, dossier: Dossier | None) -> None:
-        self._views = {each["view"]: each for each in dossier.record.get("views", [])} if dossier else {}
-        self._drawer = SliceDrawer(dossier.maps[UPTAKE]) if dossier else None
+    def show(self, report_data: ReportData | None) -> None:
+        self._views = {each["view"]: each for each in report_data.record.get("views", [])} if report_data else {}
+        self._drawer = SliceDrawer(report_data.maps[UPTAKE]) if report_data else None
         for label, tiles in self.rows.values():
             label.text = ""
             tiles.clear()
@@ -53,9 +55,9 @@ class GroupsView:
             return
         for name, view in self._views.items():
             scores = " ".join(
-                f'<span style="color: {_CLASS_COLOURS[each]}">{each}&nbsp;{score:.2f}</span>'
+                f'<span style="color: {DIAGNOSES[each].colour}">{each}&nbsp;{score:.2f}</span>'
                 for each, score in view["probabilities"].items()
-                if each in _CLASS_COLOURS
+                if each in DIAGNOSES
             )
             label, _ = self.rows[name]
             label.text = f"<b>{name.title()}</b>, weight {view['weight']:.1f}<br>{scores}<br>{_SIDES[name]}"
@@ -64,7 +66,7 @@ class GroupsView:
         used = [
             (name, group) for name, view in self._views.items() for group in view["groups"] if group["probabilities"]
         ]
-        self._show_slices(*max(used, key=lambda each: max(each[1]["probabilities"].values())))
+        self._show_slices(*max(used, key=lambda each: max((each[1]["probabilities"] or {}).values())))
 
     def _add_row(self, place: int) -> tuple[Widget, Widget]:
         label, tiles = qt.QLabel(), qt.QListWidget()
@@ -77,23 +79,23 @@ class GroupsView:
         self._grid.addWidget(tiles, place, 1)
         return label, tiles
 
-    def _add_group(self, view: str, group: Record) -> None:
+    def _add_group(self, view: str, group: GroupRecord) -> None:
         scores, slices_mm = group["probabilities"], group["slices_mm"]
         vote = "{} {:.2f}".format(*max(scores.items(), key=lambda each: each[1])) if scores else "not used"
         tile = self._tile(view, _middle(group), bool(scores))
         left = 0.0
         for name, score in (scores or {}).items():
             bar = (left, tile.height - _BAR_HEIGHT, left := left + score * tile.width, tile.height)
-            ImageDraw.Draw(tile).rectangle(bar, _CLASS_COLOURS[name])
+            ImageDraw.Draw(tile).rectangle(bar, DIAGNOSES[name].colour)
         span = f"{position_caption(view, slices_mm[0])} to {slices_mm[-1]:.0f} mm"
         self._add_tile(
             view,
             tile,
             f"{position_caption(view, _middle(group))}\n{vote}",
-            f"{span}\n{scores_line({'probabilities': scores or {}})}",
+            f"{span}\n{scores_line(scores)}",
         )
 
-    def _show_slices(self, view: str, group: Record) -> None:
+    def _show_slices(self, view: str, group: GroupRecord) -> None:
         self._chosen = view, group
         for name in VIEW_AXES:
             self.rows[name][1].setCurrentRow(group["number"] if name == view else -1)
@@ -131,5 +133,5 @@ class GroupsView:
             self._on_slice_chosen(view, group["slices_mm"][self.rows["slices"][1].currentRow])
 
 
-def _middle(group: Record) -> float:
+def _middle(group: GroupRecord) -> float:
     return (group["slices_mm"][0] + group["slices_mm"][-1]) / 2

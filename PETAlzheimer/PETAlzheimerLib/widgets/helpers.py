@@ -11,7 +11,7 @@ import qt
 import slicer
 from PIL import Image
 
-from pet_alzheimer.errors import Refusal
+from pet_alzheimer.runtime.errors import Refusal
 
 # Widgets carry no types that a checker can read.
 type Ui = Any

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from ..networks.groups import stacked_in
 from ..networks.network import Network
-from ..networks.reader import as_images
+from ..networks.slice_encoder import as_images
 
 _SLICES_AT_ONCE = 16
 
@@ -18,13 +18,13 @@ def activation_maps(network: Network, volume: torch.Tensor) -> dict[str, torch.T
     totals: dict[str, torch.Tensor] = defaultdict(lambda: torch.zeros_like(volume))
     count = torch.zeros_like(volume)
     for view in network.views:
-        rows, columns = network.design.window(view.name)
-        for reader in view.readers:
-            covered = torch.tensor(sorted({index for group in reader.groups for index in group.slices}))
+        rows, columns = network.architecture.window(view.name)
+        for encoder in view.encoders:
+            covered = torch.tensor(sorted({index for group in encoder.groups for index in group.slices}))
             for indices in covered.split(_SLICES_AT_ONCE):
                 images = as_images(network.slices(volume[None], view.name, indices[None]))
                 stacked_in(view.name, count)[indices, rows, columns] += 1
-                for name, branch in reader.branches.items():
+                for name, branch in encoder.branches.items():
                     maps = functional.interpolate(
                         branch(images).mean(1, keepdim=True), images.shape[2:], mode="bilinear"
                     )

@@ -1,4 +1,4 @@
-"""A reader's features for its slices with a square replaced, at every place of the square."""
+"""An encoder's features for its slices with a square replaced, at every place of the square."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from ..networks.network import Network
-from ..networks.reader import Reader
-from ..tensors import to_tensor
+from ..networks.slice_encoder import SliceEncoder
+from ..runtime.tensors import to_tensor
 from .patching import PatchedBranch, Patches
 
 # Bounds memory: how many numbers the patched slices in hand would take at their widest layer.
@@ -16,36 +16,36 @@ _NUMBERS_AT_ONCE = 12_000_000
 
 def occluded_features(
     network: Network,
-    reader: Reader,
+    encoder: SliceEncoder,
     volumes: torch.Tensor,
     corners: np.ndarray,
     side: int,
     changes: np.ndarray,
-    checkpoint: Callable[[], None],
+    check_cancelled: Callable[[], None],
 ) -> torch.Tensor:
     """(squares, groups, slices, features).
 
     `volumes` is the scan and its replacement, `corners` (squares, 2) places the squares in an uncropped slice, and
     `changes` (squares, all the view's slices) says where a square would change anything.
     """
-    view = reader.groups[0].view
-    read = np.array([group.read for group in reader.groups])
-    scan, replacement = network.slices(volumes, view, reader.read).flatten(1, 2)
-    corners = corners - [part.start for part in network.design.window(view)]
-    branches = [PatchedBranch(branch, scan) for branch in reader.branches.children()]  # type: ignore[arg-type]
+    view = encoder.groups[0].view
+    indices = np.array([group.inference_slices for group in encoder.groups])
+    scan, replacement = network.slices(volumes, view, encoder.inference_slices).flatten(1, 2)
+    corners = corners - [part.start for part in network.architecture.window(view)]
+    branches = [PatchedBranch(branch, scan) for branch in encoder.branches.children()]  # type: ignore[arg-type]
     at_once = max(1, _NUMBERS_AT_ONCE // (len(scan) * max(branch.largest_map for branch in branches)))
 
     features = []
     for first in range(0, len(corners), at_once):
-        checkpoint()
+        check_cancelled()
         part = slice(first, first + at_once)
-        squares, slices = np.nonzero(changes[part][:, read.ravel()])
+        squares, slices = np.nonzero(changes[part][:, indices.ravel()])
         maps = [branch.output.flatten(1).repeat(len(corners[part]), 1) for branch in branches]
         if len(slices):
             patches = _squares(scan, replacement, slices, corners[part][squares], side)
             for whole, branch in zip(maps, branches, strict=True):
                 whole[to_tensor(squares * len(scan) + slices, scan.device)] = branch(patches).flatten(1)
-        features.append(reader.features_of([whole.view(-1, *read.shape, whole.shape[1]) for whole in maps]))
+        features.append(encoder.features_of([whole.view(-1, *indices.shape, whole.shape[1]) for whole in maps]))
     return torch.cat(features)
 
 

@@ -13,9 +13,9 @@ import numpy as np
 import torch
 
 from ..networks.network import Network, View, as_sequence
+from ..runtime.tensors import to_tensor
 from ..space.grid import Grid, Shape
 from ..space.views import VIEW_AXES
-from ..tensors import to_tensor
 from .occluded_slices import occluded_features
 
 CUBE_MM = 24
@@ -68,16 +68,16 @@ class Cubes:
 
 @torch.no_grad()
 def occlusion_maps(
-    network: Network, volume: torch.Tensor, brain: np.ndarray, checkpoint: Callable[[], None] = lambda: None
+    network: Network, volume: torch.Tensor, brain: np.ndarray, check_cancelled: Callable[[], None] = lambda: None
 ) -> torch.Tensor:
     """(classes, x, y, z) on the network's grid: positive where the scan supports the class.
 
-    Outside `brain`, the volume must equal the control mean. `checkpoint` is called often, and may raise to stop.
+    Outside `brain`, the volume must equal the control mean. `check_cancelled` is called often, and may raise to stop.
     """
-    cubes = Cubes.on(network.design.grid)
+    cubes = Cubes.on(network.architecture.grid)
     touching = cubes.touching(brain)
     places = np.argwhere(touching)
-    view_logits = [_view_logits(network, view, volume, brain, cubes, places, checkpoint) for view in network.views]
+    view_logits = [_view_logits(network, view, volume, brain, cubes, places, check_cancelled) for view in network.views]
     odds = log_odds(network.fuse(torch.stack(view_logits, 1)))
     scores = volume.new_zeros(*touching.shape, len(network.classes))
     scores[tuple(to_tensor(places.T, volume.device))] = odds[0] - odds[1:]
@@ -97,7 +97,7 @@ def _view_logits(
     brain: np.ndarray,
     cubes: Cubes,
     places: np.ndarray,
-    checkpoint: Callable[[], None],
+    check_cancelled: Callable[[], None],
 ) -> torch.Tensor:
     """(1 + cubes, classes): for the scan as it is, then with the cube at each place replaced."""
     axis = VIEW_AXES[view.name]
@@ -106,20 +106,20 @@ def _view_logits(
     clean = network.sequence(volume[None], view)
     occluded = as_sequence(
         [
-            occluded_features(network, reader, volumes, corners, cubes.side, changes, checkpoint)
-            for reader in view.readers
+            occluded_features(network, encoder, volumes, corners, cubes.side, changes, check_cancelled)
+            for encoder in view.encoders
         ]
     )
 
     rows, columns = np.delete(places, axis, 1).T
     squares = rows * len(cubes.starts(1 if axis == 2 else 2)) + columns
-    read = [index for group in view.groups for index in group.read]
-    replaced = cubes.covers(axis)[places[:, axis]][:, read] & changes[squares][:, read]
+    indices = [index for group in view.groups for index in group.inference_slices]
+    replaced = cubes.covers(axis)[places[:, axis]][:, indices] & changes[squares][:, indices]
     # A cube that misses every slice of this view leaves its logits as they are.
     felt = np.flatnonzero(replaced.any(1))
     logits = view.combiner(clean).repeat(1 + len(places), 1)
     for part in np.array_split(felt, 1 + len(felt) * clean.numel() // _NUMBERS_AT_ONCE):
-        checkpoint()
+        check_cancelled()
         steps, square, row = (to_tensor(each, volume.device) for each in (replaced[part], squares[part], 1 + part))
         logits[row] = view.combiner(torch.where(steps[..., None], occluded[square], clean))
     return logits

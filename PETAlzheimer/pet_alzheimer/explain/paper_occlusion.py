@@ -1,4 +1,4 @@
-"""The first paper's occlusion: a black square slides over the best group of each view.
+"""The occlusion of the CNN-BGRU's paper: a black square slides over the best group of each view.
 
 On FDG a black square looks like disease, so this shows where a group's CNN is sensitive, not what this scan has.
 """
@@ -20,20 +20,24 @@ STRIDE_MM = 5
 
 @torch.no_grad()
 def paper_occlusion_maps(
-    network: Network, volume: torch.Tensor, best: Mapping[str, int], brain: np.ndarray, checkpoint: Callable[[], None]
+    network: Network,
+    volume: torch.Tensor,
+    best: Mapping[str, int],
+    brain: np.ndarray,
+    check_cancelled: Callable[[], None],
 ) -> torch.Tensor:
     """(classes, x, y, z): the fall in the log-odds that each view's best group gives, over that group's slices."""
-    cubes = Cubes.on(network.design.grid, SQUARE_MM, STRIDE_MM)
+    cubes = Cubes.on(network.architecture.grid, SQUARE_MM, STRIDE_MM)
     volumes = torch.stack([volume, torch.zeros_like(volume)])
     total, count = volume.new_zeros(len(network.classes), *volume.shape), torch.zeros_like(volume)
     for view in network.views:
-        group = network.design.groups(view.name)[best[view.name]]
-        reader = next(reader for reader in view.readers if group in reader.groups)
+        group = network.architecture.groups(view.name)[best[view.name]]
+        encoder = next(encoder for encoder in view.encoders if group in encoder.groups)
         corners, changes = cubes.squares(view.name, brain)
-        changes &= np.isin(np.arange(changes.shape[1]), group.read)
-        clean = reader(network.slices(volume[None], view.name, reader.read))
-        occluded = occluded_features(network, reader, volumes, corners, cubes.side, changes, checkpoint)
-        slice_logits = reader.vote(torch.cat([clean, occluded]))[:, reader.groups.index(group)]
+        changes &= np.isin(np.arange(changes.shape[1]), group.inference_slices)
+        clean = encoder(network.slices(volume[None], view.name, encoder.inference_slices))
+        occluded = occluded_features(network, encoder, volumes, corners, cubes.side, changes, check_cancelled)
+        slice_logits = encoder.vote(torch.cat([clean, occluded]))[:, encoder.groups.index(group)]
         odds = log_odds(slice_logits.log_softmax(-1).logsumexp(1))
         across = tuple(axis for axis in range(3) if axis != VIEW_AXES[view.name])
         slab = slice(group.slices.start, group.slices.stop)

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..networks.reader import as_images, footprint
-from ..tensors import to_tensor
+from ..networks.slice_encoder import as_images, footprint
+from ..runtime.tensors import to_tensor
 
 
 @dataclass(frozen=True, eq=False)

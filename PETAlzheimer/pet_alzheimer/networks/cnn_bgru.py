@@ -9,9 +9,9 @@ from torch import nn
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
 from ..space.views import VIEW_AXES
-from .design import COMPACT_GRID, Design, Recipe
+from .architecture import COMPACT_GRID, Architecture, Schedule
 from .groups import SliceGroup, overlapping_groups
-from .reader import GroupedLinear, Reader, flat_size
+from .slice_encoder import GroupedLinear, SliceEncoder, flat_size
 
 
 class StackedBgru(nn.Module):
@@ -35,8 +35,8 @@ class StackedBgru(nn.Module):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CnnBgru(Design):
-    architecture: str = "cnn-bgru"
+class CnnBgru(Architecture):
+    name: str = "cnn-bgru"
     view_model: str = "BGRU"
     group_counts: tuple[int, int, int]  # sagittal, coronal, axial
     group_size: int
@@ -54,17 +54,17 @@ class CnnBgru(Design):
             view, self.grid.shape[axis], self.group_counts[axis], self.group_size, self.group_step, self.offsets
         )
 
-    def readers(self, groups: Sequence[SliceGroup], class_count: int) -> list[Reader]:
+    def encoders(self, groups: Sequence[SliceGroup], class_count: int) -> list[SliceEncoder]:
         parts = [groups] if self.shares_convolutions else [[group] for group in groups]
-        return [self._reader(part, class_count) for part in parts]
+        return [self._encoder(part, class_count) for part in parts]
 
     def combiner(self, slice_count: int, class_count: int) -> nn.Module:
         return StackedBgru(slice_count, self.dense_widths[1], self.hidden, class_count, self.dropout)
 
-    def _reader(self, groups: Sequence[SliceGroup], class_count: int) -> Reader:
+    def _encoder(self, groups: Sequence[SliceGroup], class_count: int) -> SliceEncoder:
         convolutions, count, (first, second) = self.convolutions(), len(groups), self.dense_widths
         inputs = flat_size(convolutions, self.plane(groups[0].view))
-        return Reader(
+        return SliceEncoder(
             groups,
             branches={"cnn": convolutions},
             dense=[nn.Sequential(GroupedLinear(count, inputs, first), nn.ReLU(), nn.Dropout(self.dropout))],
@@ -118,8 +118,8 @@ PAPER = CnnBgru(
     dense_widths=(512, 256),
     hidden=256,
     dropout=0.5,
-    reader_recipe=Recipe("momentum", rate=1e-4, weight_decay=1e-6, batch=40, epochs=100),
-    combiner_recipe=Recipe("adam", rate=1e-3, weight_decay=1e-6, batch=40, epochs=100),
+    encoder_schedule=Schedule("momentum", learning_rate=1e-4, weight_decay=1e-6, batch=40, epochs=100),
+    combiner_schedule=Schedule("adam", learning_rate=1e-3, weight_decay=1e-6, batch=40, epochs=100),
 )
 
 COMPACT = CnnBgru(
@@ -136,6 +136,6 @@ COMPACT = CnnBgru(
     dense_widths=(32, 16),
     hidden=24,
     dropout=0.2,
-    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=20, epochs=3, least_steps=180),
-    combiner_recipe=Recipe("one-cycle", rate=2e-3, weight_decay=0.1, batch=40, epochs=4, least_steps=50),
+    encoder_schedule=Schedule("one-cycle", learning_rate=3e-3, weight_decay=0.1, batch=20, epochs=3, minimum_steps=180),
+    combiner_schedule=Schedule("one-cycle", learning_rate=2e-3, weight_decay=0.1, batch=40, epochs=4, minimum_steps=50),
 )

@@ -12,8 +12,8 @@ class SliceGroup:
     view: str
     number: int
     slices: range
-    taught: tuple[int, ...]  # these are trained on
-    read: tuple[int, ...]  # these give the answer
+    training_slices: tuple[int, ...]
+    inference_slices: tuple[int, ...]
 
 
 def overlapping_groups(
@@ -22,7 +22,13 @@ def overlapping_groups(
     """A last group that would stick out is moved back to end at the edge."""
     starts = [min(number * step, slice_count - size) for number in range(group_count)]
     return tuple(
-        SliceGroup(view, number, slices, taught=tuple(slices), read=tuple(slices[offset] for offset in offsets))
+        SliceGroup(
+            view,
+            number,
+            slices,
+            training_slices=tuple(slices),
+            inference_slices=tuple(slices[offset] for offset in offsets),
+        )
         for number, slices in enumerate(range(start, start + size) for start in starts)
     )
 

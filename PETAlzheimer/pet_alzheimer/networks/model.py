@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -13,30 +12,35 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ..digests import digest_of
-from ..errors import Refusal
-from ..files import check_format, write_bytes
-from ..notices import notice_for
-from ..tensors import to_array, to_tensor
-from ..tracers import Kind, Tracer
-from .design import Design
-from .familiarity import Familiarity
+from ..domain.classes import ClassSet
+from ..domain.families import TracerFamily
+from ..domain.notices import notice_for
+from ..domain.preprocessing import Preprocessing, preprocessing_of_release_0_1
+from ..domain.tracers import Tracer
+from ..preprocessing.intensity import stored_preprocessing
+from ..runtime.digests import digest_of
+from ..runtime.errors import Refusal
+from ..runtime.files import DATA_FOLDER, check_format, write_bytes
+from ..runtime.tensors import to_array, to_tensor
+from ..space.grid import Grid
+from .architecture import Architecture
 from .network import Network
-from .presets import design_named
+from .outliers import OutlierDetector
+from .presets import architecture_named
 
-FORMAT_VERSION = 2
-MODELS_FOLDER = Path(__file__).parents[1] / "data" / "models"
+FORMAT_VERSION = 3
+MODELS_FOLDER = DATA_FOLDER / "models"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Card:
+class ModelCard:
     name: str
     architecture: str
     preset: str
-    classes: list[str]
+    classes: ClassSet
     tracers: list[str]
     groups: dict[str, list[int]]  # for each view, the groups that were kept, best first
-    preprocessing: dict[str, Any]
+    preprocessing: Preprocessing
     trained_on: str
     simulated: bool
     figures: dict[str, Any] = field(default_factory=dict)
@@ -49,9 +53,9 @@ class Card:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    card: Card
+    card: ModelCard
     network: Network
-    familiarity: Familiarity
+    outlier_detector: OutlierDetector
     fingerprints: np.ndarray | None = None  # of the scans that it learned from, so that an evaluation can avoid them
 
     def check_made_for(self, tracer: Tracer) -> None:
@@ -60,8 +64,8 @@ class Model:
             raise Refusal(f"The model {self.card.name} was made for {made_for}, and the scan is {tracer.name}.")
 
 
-def bundled_model_file(kind: Kind) -> Path:
-    return MODELS_FOLDER / f"{kind.lower()}.safetensors"
+def bundled_model_file(family: TracerFamily) -> Path:
+    return MODELS_FOLDER / f"{family.name.lower()}.safetensors"
 
 
 def weights_of(network: Network) -> dict[str, torch.Tensor]:
@@ -70,10 +74,10 @@ def weights_of(network: Network) -> dict[str, torch.Tensor]:
 
 
 def network_from(
-    design: Design, classes: Sequence[str], groups: dict[str, list[int]], weights: dict[str, torch.Tensor]
+    architecture: Architecture, classes: ClassSet, groups: dict[str, list[int]], weights: dict[str, torch.Tensor]
 ) -> Network:
     network = Network(
-        design, classes, {view: [design.groups(view)[n] for n in sorted(groups[view])] for view in groups}
+        architecture, classes, {view: [architecture.groups(view)[n] for n in sorted(groups[view])] for view in groups}
     )
     network.load_state_dict(weights)
     return network.requires_grad_(False).eval()
@@ -81,14 +85,15 @@ def network_from(
 
 def save_model(model: Model, path: Path) -> None:
     tensors = weights_of(model.network)
-    tensors["familiar_contrasts"] = to_tensor(model.familiarity.contrasts)
-    tensors["familiar_limit"] = torch.tensor(model.familiarity.limit_sd)
+    tensors["outlier_contrasts"] = to_tensor(model.outlier_detector.contrasts)
+    tensors["outlier_limit"] = torch.tensor(model.outlier_detector.limit_sd)
     if model.fingerprints is not None:
         tensors["fingerprints"] = to_tensor(model.fingerprints)
     card = {
         "format_version": FORMAT_VERSION,
         "notice": model.card.notice,
         **dataclasses.asdict(model.card),
+        "grid": _described(model.network.architecture.grid),
         "digest": _digest(tensors),
     }
     card["checksum"] = digest_of(card)
@@ -108,19 +113,25 @@ def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
     try:
         with safetensors.safe_open(path, "pt") as file:
             stored = json.loads(file.metadata()["card"])
-            card = _card(stored, path)
+            check_format(path, "model", stored["format_version"], FORMAT_VERSION)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        design = design_named(card.architecture, card.preset)
+        if stored["format_version"] == 1:
+            raise Refusal(f"{path} has model format 1, which is not read. Train the model again.")
+        architecture = architecture_named(stored["architecture"], stored["preset"])
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some of its weights are not numbers")
-        # Format 1 has no checksum and no offsets.
-        if stored["format_version"] == 1 and "checksum" not in stored:
-            tensors["offsets"] = torch.zeros(len(card.classes))
-        elif stored.pop("checksum") != digest_of(stored) or card.digest != _digest(tensors):
+        if stored.pop("checksum") != digest_of(stored) or stored["digest"] != _digest(tensors):
             raise ValueError("it has changed since it was written")
-        familiarity = Familiarity(to_array(tensors.pop("familiar_contrasts")), float(tensors.pop("familiar_limit")))
+        if stored["format_version"] == 2:
+            stored, tensors = _from_format_2(stored, tensors)
+        if stored["grid"] != _described(architecture.grid):
+            raise ValueError(f"its grid is not that of this release's {architecture.name}")
+        card = _card(stored)
+        outlier_detector = OutlierDetector(
+            to_array(tensors.pop("outlier_contrasts")), float(tensors.pop("outlier_limit"))
+        )
         fingerprints = to_array(tensors.pop("fingerprints")) if "fingerprints" in tensors else None
-        network = network_from(design, card.classes, card.groups, tensors)
+        network = network_from(architecture, card.classes, card.groups, tensors)
     except (
         safetensors.SafetensorError,
         OSError,
@@ -131,7 +142,7 @@ def _load(path: Path, _version: tuple[int, int], device: torch.device) -> Model:
         AttributeError,
     ) as error:
         raise Refusal(f"{path} is damaged, or is not a PETAlzheimer model: {error}") from error
-    return Model(card, network.to(device), familiarity, fingerprints)
+    return Model(card, network.to(device), outlier_detector, fingerprints)
 
 
 def _digest(tensors: dict[str, torch.Tensor]) -> str:
@@ -141,6 +152,30 @@ def _digest(tensors: dict[str, torch.Tensor]) -> str:
     return digest.hexdigest()[:12]
 
 
-def _card(stored: dict[str, Any], path: Path) -> Card:
-    check_format(path, "model", stored["format_version"], FORMAT_VERSION)
-    return Card(**{each.name: stored[each.name] for each in dataclasses.fields(Card)})
+def _card(stored: dict[str, Any]) -> ModelCard:
+    classes = stored["classes"]
+    parsed: dict[str, Any] = stored | {
+        "classes": ClassSet(tuple(classes["names"]), classes["control"], classes["target"]),
+        "preprocessing": stored_preprocessing(stored["preprocessing"]),
+    }
+    return ModelCard(**{each.name: parsed[each.name] for each in dataclasses.fields(ModelCard)})
+
+
+def _described(grid: Grid) -> dict[str, Any]:
+    return {"shape": list(grid.shape), "spacing_mm": float(grid.spacing_mm[0])}
+
+
+def _from_format_2(
+    stored: dict[str, Any], tensors: dict[str, torch.Tensor]
+) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+    """That format describes its preprocessing in words, and gives the control and the target by their order."""
+    names, before = stored["classes"], stored["preprocessing"]
+    regions = before["scaled_by"].replace("whole cerebellum", "whole-cerebellum").removeprefix("the mean of ")
+    card = stored | {
+        "classes": {"names": names, "control": names[0], "target": names[-1]},
+        "preprocessing": dataclasses.asdict(
+            preprocessing_of_release_0_1(tuple(regions.split(", ")), before["fwhm_mm"])
+        ),
+        "grid": {name: before[name] for name in ("shape", "spacing_mm")},
+    }
+    return card, {name.replace("familiar_", "outlier_"): tensor for name, tensor in tensors.items()}

@@ -5,54 +5,59 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import nn
 
-from .design import Design
+from ..domain.classes import ClassSet
+from .architecture import Architecture
 from .groups import SliceGroup
-from .reader import Reader
+from .slice_encoder import SliceEncoder
 
 # Brings a typical difference from the control mean near 1.
 _CENTRED_GAIN = 5.0
 
 
 class View(nn.Module):
-    def __init__(self, design: Design, groups: Sequence[SliceGroup], class_count: int) -> None:
+    def __init__(self, architecture: Architecture, groups: Sequence[SliceGroup], class_count: int) -> None:
         super().__init__()
         self.name = groups[0].view
-        self._design, self._class_count = design, class_count
-        self._assemble(design.readers(groups, class_count))
+        self._architecture, self._class_count = architecture, class_count
+        self._assemble(architecture.encoders(groups, class_count))
 
     @property
-    def readers(self) -> list[Reader]:
-        return [reader for reader in self.cnns if isinstance(reader, Reader)]
+    def encoders(self) -> list[SliceEncoder]:
+        return [encoder for encoder in self.cnns if isinstance(encoder, SliceEncoder)]
 
     @property
     def groups(self) -> list[SliceGroup]:
-        return [group for reader in self.readers for group in reader.groups]
+        return [group for encoder in self.encoders for group in encoder.groups]
 
     def keep(self, groups: Sequence[SliceGroup]) -> None:
         """Drops the other groups, and starts the combiner afresh."""
-        readers = [reader for reader in self.readers if set(reader.groups) & set(groups)]
-        for reader in readers:
-            reader.keep([group for group in reader.groups if group in groups])
-        self._assemble(readers)
+        encoders = [encoder for encoder in self.encoders if set(encoder.groups) & set(groups)]
+        for encoder in encoders:
+            encoder.keep([group for group in encoder.groups if group in groups])
+        self._assemble(encoders)
 
-    def _assemble(self, readers: list[Reader]) -> None:
-        self.cnns = nn.ModuleList(readers)
-        self.combiner = self._design.combiner(sum(len(group.read) for group in self.groups), self._class_count)
+    def _assemble(self, encoders: list[SliceEncoder]) -> None:
+        self.cnns = nn.ModuleList(encoders)
+        self.combiner = self._architecture.combiner(
+            sum(len(group.inference_slices) for group in self.groups), self._class_count
+        )
 
 
 class Network(nn.Module):
-    """Takes volumes (batch, x, y, z) on `design.grid` and gives calibrated log-probabilities (batch, classes)."""
+    """Takes volumes (batch, x, y, z) on `architecture.grid` and gives calibrated log-probabilities (batch, classes)."""
 
     control_mean: torch.Tensor
     fusion_weights: torch.Tensor
     temperature: torch.Tensor
     offsets: torch.Tensor  # to each class's logit, from recalibration to a site
 
-    def __init__(self, design: Design, classes: Sequence[str], groups: Mapping[str, Sequence[SliceGroup]]) -> None:
+    def __init__(
+        self, architecture: Architecture, classes: ClassSet, groups: Mapping[str, Sequence[SliceGroup]]
+    ) -> None:
         super().__init__()
-        self.design, self.classes = design, tuple(classes)
-        self.by_view = nn.ModuleDict({view: View(design, each, len(classes)) for view, each in groups.items()})
-        self.register_buffer("control_mean", torch.zeros(design.grid.shape))
+        self.architecture, self.classes = architecture, classes
+        self.by_view = nn.ModuleDict({view: View(architecture, each, len(classes)) for view, each in groups.items()})
+        self.register_buffer("control_mean", torch.zeros(architecture.grid.shape))
         self.register_buffer("fusion_weights", torch.full([len(groups)], 1 / len(groups)))
         self.register_buffer("temperature", torch.ones(()))
         self.register_buffer("offsets", torch.zeros(len(classes)))
@@ -70,18 +75,20 @@ class Network(nn.Module):
 
     def sequence(self, volumes: torch.Tensor, view: View) -> torch.Tensor:
         """(batch, slices, features): what the view's combiner reads."""
-        return as_sequence([reader(self.slices(volumes, view.name, reader.read)) for reader in view.readers])
+        return as_sequence(
+            [encoder(self.slices(volumes, view.name, encoder.inference_slices)) for encoder in view.encoders]
+        )
 
     def slices(self, volumes: torch.Tensor, view: str, indices: torch.Tensor) -> torch.Tensor:
-        """(batch, groups, slices, rows, columns) as the readers take them. `indices` is (groups, slices)."""
-        return self.as_input(self.design.planes(view, volumes)[:, indices], view, indices)
+        """(batch, groups, slices, rows, columns) as the encoders take them. `indices` is (groups, slices)."""
+        return self.as_input(self.architecture.planes(view, volumes)[:, indices], view, indices)
 
     def as_input(self, planes: torch.Tensor, view: str, indices: torch.Tensor) -> torch.Tensor:
         """From the planes at those indices, on any device and in any precision."""
         planes = planes.to(self.control_mean)
-        if not self.design.centred:
+        if not self.architecture.centred:
             return planes
-        return (planes - self.design.planes(view, self.control_mean)[indices]) * _CENTRED_GAIN
+        return (planes - self.architecture.planes(view, self.control_mean)[indices]) * _CENTRED_GAIN
 
     def fuse(self, view_logits: torch.Tensor) -> torch.Tensor:
         """From (batch, views, classes)."""
@@ -89,7 +96,7 @@ class Network(nn.Module):
 
 
 def as_sequence(features: Sequence[torch.Tensor]) -> torch.Tensor:
-    """Joins the readers' features, each (batch, groups, slices, features), in the order of their slices."""
+    """Joins the encoders' features, each (batch, groups, slices, features), in the order of their slices."""
     return torch.cat([each.flatten(1, 2) for each in features], 1)
 
 

@@ -1,4 +1,4 @@
-"""The parallel CNN of the florbetaben paper: a plain and a dilated branch read each slice, and the slices vote."""
+"""The parallel CNN of Baydargil et al. 2020: a plain and a dilated branch encode each slice, and the slices vote."""
 
 import math
 from collections.abc import Sequence
@@ -11,10 +11,10 @@ from torch import nn
 from ..space.atlas import BRAIN_CENTRE_MM
 from ..space.grid import Grid
 from ..space.views import VIEW_AXES
+from .architecture import COMPACT_GRID, Architecture, Schedule
 from .batch_norm import BatchNorm
-from .design import COMPACT_GRID, Design, Recipe
 from .groups import SliceGroup
-from .reader import GroupedLinear, Reader, flat_size
+from .slice_encoder import GroupedLinear, SliceEncoder, flat_size
 
 # The paper keeps the middle 80 sagittal, 80 coronal and 50 axial slices of 110.
 _MIDDLE_SHARES = (80 / 110, 80 / 110, 50 / 110)
@@ -29,8 +29,8 @@ class MeanVote(nn.Module):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ParallelCnn(Design):
-    architecture: str = "parallel-cnn"
+class ParallelCnn(Architecture):
+    name: str = "parallel-cnn"
     slice_counts: tuple[int, int, int]  # sagittal, coronal, axial
     blocks: int
     first_stride: int
@@ -44,10 +44,12 @@ class ParallelCnn(Design):
         axis = VIEW_AXES[view]
         count = self.grid.shape[axis]
         first = round((count - _MIDDLE_SHARES[axis] * _BRAIN_SIZE_MM[axis] / self.grid.spacing_mm[axis]) / 2)
-        read = np.linspace(first, count - 1 - first, self.slice_counts[axis]).round().astype(int).tolist()
-        return (SliceGroup(view, 0, range(first, count - first), taught=tuple(read), read=tuple(read)),)
+        used = np.linspace(first, count - 1 - first, self.slice_counts[axis]).round().astype(int).tolist()
+        return (
+            SliceGroup(view, 0, range(first, count - first), training_slices=tuple(used), inference_slices=tuple(used)),
+        )
 
-    def readers(self, groups: Sequence[SliceGroup], class_count: int) -> list[Reader]:
+    def encoders(self, groups: Sequence[SliceGroup], class_count: int) -> list[SliceEncoder]:
         kinds = {"plain": (self.plain_width, 1), "dilated": (self.dilated_width, 2)}
         branches = {name: self._branch(width, dilation) for name, (width, dilation) in kinds.items() if width}
         plane = self.plane(groups[0].view)
@@ -56,7 +58,7 @@ class ParallelCnn(Design):
             for branch in branches.values()
         ]
         merge = GroupedLinear(1, len(branches) * self.dense_width, class_count)
-        return [Reader(groups, branches, dense, merge, nn.Identity())]
+        return [SliceEncoder(groups, branches, dense, merge, nn.Identity())]
 
     def combiner(self, slice_count: int, class_count: int) -> nn.Module:
         return MeanVote()
@@ -88,7 +90,7 @@ PAPER = ParallelCnn(
     dense_width=1024,
     dropout=0.5,
     norm_momentum=0.1,
-    reader_recipe=Recipe("nesterov", rate=1e-3, weight_decay=0.06, batch=30, epochs=120),
+    encoder_schedule=Schedule("nesterov", learning_rate=1e-3, weight_decay=0.06, batch=30, epochs=120),
 )
 
 COMPACT = ParallelCnn(
@@ -104,5 +106,7 @@ COMPACT = ParallelCnn(
     dense_width=32,
     dropout=0.1,
     norm_momentum=0.4,
-    reader_recipe=Recipe("one-cycle", rate=3e-3, weight_decay=0.1, batch=100, epochs=2, least_steps=75, primed=True),
+    encoder_schedule=Schedule(
+        "one-cycle", learning_rate=3e-3, weight_decay=0.1, batch=100, epochs=2, minimum_steps=75, zero_initialised=True
+    ),
 )

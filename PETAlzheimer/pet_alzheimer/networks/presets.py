@@ -1,15 +1,13 @@
 """Every architecture and preset, by name."""
 
-from ..tracers import Kind
 from . import cnn_bgru, parallel_cnn
-from .design import Design
+from .architecture import Architecture
 
-DESIGNS: tuple[Design, ...] = (cnn_bgru.COMPACT, cnn_bgru.PAPER, parallel_cnn.COMPACT, parallel_cnn.PAPER)
-USUAL_ARCHITECTURE: dict[Kind, str] = {"FDG": "cnn-bgru", "amyloid": "parallel-cnn"}
+ARCHITECTURES: tuple[Architecture, ...] = (cnn_bgru.COMPACT, cnn_bgru.PAPER, parallel_cnn.COMPACT, parallel_cnn.PAPER)
 
 
-def design_named(architecture: str, preset: str) -> Design:
-    for design in DESIGNS:
-        if (design.architecture, design.preset) == (architecture, preset):
-            return design
-    raise LookupError(f"this release has no {preset} preset of an architecture {architecture}")
+def architecture_named(name: str, preset: str) -> Architecture:
+    for architecture in ARCHITECTURES:
+        if (architecture.name, architecture.preset) == (name, preset):
+            return architecture
+    raise LookupError(f"this release has no {preset} preset of an architecture {name}")

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import torch
 
+from ..domain.classes import Scores
 from ..space.views import VIEW_AXES
 from .groups import SliceGroup
 from .network import Network, View, as_sequence
-
-Scores = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,12 @@ class ViewVote:
 
 
 @torch.no_grad()
-def poll(network: Network, volume: torch.Tensor) -> tuple[Scores, tuple[ViewVote, ...]]:
+def predict(network: Network, volume: torch.Tensor) -> tuple[Scores, tuple[ViewVote, ...]]:
     votes, logits = [], []
     for view, weight in zip(network.views, network.fusion_weights.tolist(), strict=True):
-        features = [reader(network.slices(volume[None], view.name, reader.read)) for reader in view.readers]
+        features = [
+            encoder(network.slices(volume[None], view.name, encoder.inference_slices)) for encoder in view.encoders
+        ]
         logits.append(view.combiner(as_sequence(features))[0])
         groups = _group_votes(network, view, features)
         votes.append(ViewVote(view.name, round(weight, 3), _scores(network, logits[-1].softmax(0)), groups))
@@ -41,18 +42,18 @@ def poll(network: Network, volume: torch.Tensor) -> tuple[Scores, tuple[ViewVote
 def _group_votes(network: Network, view: View, features: list[torch.Tensor]) -> tuple[GroupVote, ...]:
     scores: dict[SliceGroup, Scores] = {
         group: _scores(network, slices.mean(0))
-        for reader, each in zip(view.readers, features, strict=True)
-        for group, slices in zip(reader.groups, reader.vote(each)[0].softmax(-1), strict=True)
+        for encoder, each in zip(view.encoders, features, strict=True)
+        for group, slices in zip(encoder.groups, encoder.vote(each)[0].softmax(-1), strict=True)
     }
-    positions_mm = network.design.grid.positions_mm(VIEW_AXES[view.name]).tolist()
+    positions_mm = network.architecture.grid.positions_mm(VIEW_AXES[view.name]).tolist()
     return tuple(
         GroupVote(
             group.number,
             slices_mm=tuple(positions_mm[index] for index in group.slices),
-            read_mm=tuple(positions_mm[index] for index in group.read if group in scores),
+            read_mm=tuple(positions_mm[index] for index in group.inference_slices if group in scores),
             probabilities=scores.get(group),
         )
-        for group in network.design.groups(view.name)
+        for group in network.architecture.groups(view.name)
     )
 
 

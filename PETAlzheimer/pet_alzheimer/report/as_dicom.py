@@ -10,14 +10,14 @@ import pydicom
 from PIL import Image, ImageDraw, ImageFont
 from pydicom.uid import ExplicitVRLittleEndian, SecondaryCaptureImageStorage, generate_uid
 
-from .. import __version__
-from ..errors import Refusal
-from ..files import written_whole
-from ..scans.identity import PATIENT_AND_STUDY
+from ..io.identity import PATIENT_AND_STUDY
+from ..runtime.errors import Refusal
+from ..runtime.files import written_whole
+from ..runtime.version import __version__
 from .as_text import closing, region_table, report_text, summary
 from .colours import coloured
-from .dossier import Dossier
 from .figures import Strip, strips_of
+from .report_data import ReportData
 
 _WIDTH, _MARGIN, _LINE, _PICTURE_HEIGHT = 1400, 30, 25, 240
 _MOST_COMMENT_BYTES = 10240
@@ -48,19 +48,19 @@ _SECONDARY_CAPTURE = {
 }
 
 
-def write_dicom_report(dossier: Dossier, path: Path) -> None:
-    if not dossier.has_study:
+def write_dicom_report(report_data: ReportData, path: Path) -> None:
+    if not report_data.has_study:
         raise Refusal("A DICOM report belongs in the patient's study, and this scan names none.")
-    now, page = datetime.datetime.now(), _page(dossier)
+    now, page = datetime.datetime.now(), _page(report_data)
     attributes = {
         "SpecificCharacterSet": "ISO_IR 192",
-        **{keyword: dossier.identity.get(keyword, "") for keyword in PATIENT_AND_STUDY},
+        **{keyword: report_data.identity.get(keyword, "") for keyword in PATIENT_AND_STUDY},
         **_SECONDARY_CAPTURE,
         "SOPInstanceUID": generate_uid(None),
         "SeriesInstanceUID": generate_uid(None),
         "ContentDate": now.strftime("%Y%m%d"),
         "ContentTime": now.strftime("%H%M%S"),
-        "ImageComments": report_text(dossier).encode()[:_MOST_COMMENT_BYTES].decode(errors="ignore"),
+        "ImageComments": report_text(report_data).encode()[:_MOST_COMMENT_BYTES].decode(errors="ignore"),
         "Rows": page.height,
         "Columns": page.width,
     }
@@ -74,15 +74,15 @@ def write_dicom_report(dossier: Dossier, path: Path) -> None:
         pydicom.dcmwrite(draft, image, **_FILE_FORMAT)
 
 
-def _page(dossier: Dossier) -> Image.Image:
-    strips = strips_of(dossier)
-    meaning = dossier.record.get("heatmap_meaning")
+def _page(report_data: ReportData) -> Image.Image:
+    strips = strips_of(report_data)
+    meaning = report_data.record.get("heatmap_meaning")
     blocks = [
-        _paragraphs(summary(dossier)),
-        _strip(strips["alignment"]),
+        _paragraphs(summary(report_data)),
+        _strip(strips["registration"]),
         *([_strip(strips["heatmap"]), _paragraphs([meaning])] if meaning else []),
-        _rows(region_table(dossier.record)),
-        _paragraphs(closing(dossier)),
+        _rows(region_table(report_data.record)),
+        _paragraphs(closing(report_data)),
     ]
     return Image.fromarray(np.vstack([np.asarray(block) for block in blocks]))
 

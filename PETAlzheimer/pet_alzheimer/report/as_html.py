@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from .as_text import limits, region_table
-from .dossier import Dossier
 from .figures import Strip, strips_of
 from .pages import render
+from .report_data import ReportData
 
 
-def report_html(dossier: Dossier, strips: dict[str, Strip] | None = None) -> str:
+def report_html(report_data: ReportData, strips: dict[str, Strip] | None = None) -> str:
     return render(
         Path(__file__).parent / "templates" / "scan.html",
-        record=dossier.record,
-        heading=dossier.heading,
-        sign_off=dossier.sign_off,
-        strips=strips or strips_of(dossier),
-        regions=region_table(dossier.record),
-        limits=limits(dossier.record),
+        record=report_data.record,
+        heading=report_data.heading,
+        sign_off=report_data.sign_off,
+        strips=strips or strips_of(report_data),
+        regions=region_table(report_data.record),
+        limits=limits(report_data.record),
     )

@@ -1,43 +1,50 @@
 """The report of one scan as plain text, and the parts that every form of it shares."""
 
-from .dossier import Dossier, Record
+from ..domain.classes import Scores
+from ..domain.record import ResultRecord
+from ..domain.tracers import tracer_named
+from .report_data import ReportData
 
 
-def report_text(dossier: Dossier) -> str:
-    parts = [summary(dossier), [" | ".join(row).rstrip(" |") for row in region_table(dossier.record)], closing(dossier)]
+def report_text(report_data: ReportData) -> str:
+    parts = [
+        summary(report_data),
+        [" | ".join(row).rstrip(" |") for row in region_table(report_data.record)],
+        closing(report_data),
+    ]
     return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
 
 
-def summary(dossier: Dossier) -> list[str]:
-    record = dossier.record
+def summary(report_data: ReportData) -> list[str]:
+    record = report_data.record
     lines = [
-        *dossier.heading,
+        *report_data.heading,
         record["notice"],
         *record["findings"],
-        scores_line(record),
-        record["amyloid"] and record["amyloid"]["note"],
+        scores_line(record.get("probabilities")),
+        record["amyloid"]["note"] if record["amyloid"] else None,
         record.get("evidence_in_words"),
         *record["cautions"],
     ]
     return [line for line in lines if line]
 
 
-def closing(dossier: Dossier) -> list[str]:
-    signed = dossier.sign_off
+def closing(report_data: ReportData) -> list[str]:
+    signed = report_data.sign_off
     return [
-        *limits(dossier.record),
+        *limits(report_data.record),
         f"Reader: {signed.reader}",
         f"Visual read: {signed.visual_read}",
         f"Impression: {signed.impression}",
     ]
 
 
-def scores_line(record: Record) -> str:
-    return "   ".join(f"{name} {score:.2f}" for name, score in record.get("probabilities", {}).items())
+def scores_line(scores: Scores | None) -> str:
+    return "   ".join(f"{name} {score:.2f}" for name, score in (scores or {}).items())
 
 
-def limits(record: Record) -> list[str]:
-    lines = ["A positive amyloid scan does not establish AD."] if record["amyloid"] else []
+def limits(record: ResultRecord) -> list[str]:
+    lines = list(tracer_named(record["tracer"]).family.caveats)
     if model := record.get("model"):
         lines += [
             f"Model {model['name']} ({model['architecture']}, {model['preset']}), trained on {model['trained_on']}.",
@@ -47,7 +54,7 @@ def limits(record: Record) -> list[str]:
     return lines
 
 
-def region_table(record: Record) -> list[list[str]]:
+def region_table(record: ResultRecord) -> list[list[str]]:
     """A header, a row for each region with its two sides, then the regions that are not split."""
     with_z = record["normals"] is not None
     header = [f"SUVR over {record['reference'].replace('-', ' ')}", "Left", "Right", "L - R"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .dossier import UNSEEN, Z_MAP, heatmap_name
+from ..domain.maps import UNSEEN, Z_MAP, heatmap_name
 
 Colours = tuple[tuple[int, int, int], ...]
 
@@ -33,7 +33,7 @@ Z_PROJECTION_SCALE = Scale(_PALE_SIGNED, -_Z_RANGE, _Z_RANGE, "z")
 
 
 def overlay_scale(name: str, values: np.ndarray) -> Scale:
-    """For the map of that name in a dossier."""
+    """For a result's map of that name."""
     if name.startswith(heatmap_name("")):
         limit = max(_LEAST_HEAT_RANGE, float(values.max()), -float(values.min()))
         return Scale(_SIGNED, -limit, limit, f"log-odds of {name.removeprefix(heatmap_name(''))}")

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..domain.maps import PROJECTIONS, UPTAKE, Z_MAP, Z_PROJECTIONS, activation_name
 from ..space.atlas import MNI_GRID
 from .colours import WARM, Z_PROJECTION_SCALE, Scale, overlay_scale
-from .dossier import PROJECTIONS, UPTAKE, Z_MAP, Z_PROJECTIONS, Dossier, activation_name, heatmap_name
 from .pictures import Picture, SliceDrawer, projection_pictures
+from .report_data import ReportData
 
-_ALIGNMENT_SLICES = (("axial", 8), ("coronal", -30), ("sagittal", 6))
+_REGISTRATION_SLICES = (("axial", 8), ("coronal", -30), ("sagittal", 6))
 _AXIAL_LEVELS_MM = (-14, 4, 22, 36, 50)
 
 
@@ -21,27 +22,27 @@ class Strip:
     scale: Scale | None = None
 
 
-def alignment_strip(drawer: SliceDrawer) -> Strip:
-    return Strip([drawer.outlined(view, position_mm) for view, position_mm in _ALIGNMENT_SLICES])
+def registration_strip(drawer: SliceDrawer) -> Strip:
+    return Strip([drawer.outlined(view, position_mm) for view, position_mm in _REGISTRATION_SLICES])
 
 
-def strips_of(dossier: Dossier) -> dict[str, Strip]:
-    """ "alignment", "heatmap" if there is one, and the other maps under their own names."""
-    maps, drawer = dossier.maps, SliceDrawer(dossier.maps[UPTAKE])
-    strips = {"alignment": alignment_strip(drawer)}
-    if dossier.classes and (name := heatmap_name(dossier.classes[-1])) in maps:
+def strips_of(report_data: ReportData) -> dict[str, Strip]:
+    """ "registration", "heatmap" if there is one, and the other maps under their own names."""
+    maps, drawer = report_data.maps, SliceDrawer(report_data.maps[UPTAKE])
+    strips = {"registration": registration_strip(drawer)}
+    if name := report_data.main_heatmap:
         strips["heatmap"] = _overlay(drawer, name, maps[name])
     uptake_scale = Scale(WARM, 0, float(np.nanpercentile(maps[PROJECTIONS], 99.5)), "SUVR")
     for name, scale in [(PROJECTIONS, uptake_scale), (Z_PROJECTIONS, Z_PROJECTION_SCALE)]:
         if name in maps:
             strips[name] = Strip(projection_pictures(maps[name], scale), scale)
-    others = [name for name in (Z_MAP, *map(activation_name, dossier.branches)) if name in maps]
+    others = [name for name in (Z_MAP, *map(activation_name, report_data.branches)) if name in maps]
     return strips | {name: _overlay(drawer, name, maps[name]) for name in others}
 
 
 def overview_pictures(strips: dict[str, Strip]) -> list[Picture]:
-    """The alignment, with a slice of the heatmap in place of its coronal one."""
-    axial, coronal, sagittal = strips["alignment"].pictures
+    """The registration, with a slice of the heatmap in place of its coronal one."""
+    axial, coronal, sagittal = strips["registration"].pictures
     return [axial, sagittal, strips["heatmap"].pictures[_AXIAL_LEVELS_MM.index(36)] if "heatmap" in strips else coronal]
 
 

@@ -4,48 +4,53 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from typing import cast
 
-from ..errors import Refusal
-from ..files import drafts_of, write_bytes, write_text, written_whole
-from ..notices import MEASUREMENT_NOTICE, short_notice_for
-from ..quantify.suvr import reference_uptake
-from ..result_files import BESIDE_THE_RECORD, RECORD_FILE, THUMBNAIL
-from ..results import Result
-from ..scans.nifti import write_nifti
-from ..scans.scan import SIMULATED_MARK
+from ..domain.maps import Z_MAP, activation_name
+from ..domain.notices import MEASUREMENT_NOTICE, short_notice_for
+from ..domain.record import Filing, Record
+from ..io.nifti import write_nifti
+from ..io.result_files import BESIDE_THE_RECORD, RECORD_FILE, THUMBNAIL
+from ..io.scan import SIMULATED_MARK
+from ..pipeline.analysis import Analysis
+from ..preprocessing.intensity import reference_uptake
+from ..runtime.errors import Refusal
+from ..runtime.files import drafts_of, write_bytes, write_text, written_whole
 from ..space.atlas import MNI_GRID, template_to_mni
 from .as_html import report_html
-from .dossier import Z_MAP, Dossier, Record, activation_name, heatmap_name
 from .figures import overview_pictures, strips_of
 from .pictures import thumbnail
 from .record import refusal_record, result_record
+from .report_data import ReportData
 
 
-def write_result(result: Result, folder: Path, about: Record | None = None) -> Record:
+def write_result(result: Analysis, folder: Path, about: Filing | None = None) -> Record:
     """`about` is what a batch knows a scan by."""
     about = about or {"scan_id": result.source and scan_id(Path(result.source))}
     # Should the rest fail, no older result is left looking current.
     write_refusal(result.source, "The run was stopped before this result was complete.", folder, about)
-    record, options = result_record(result), result.options
-    dossier = Dossier(record, result.maps, result.scan.acquisition.identity)
-    _write_maps(result, dossier, folder)
-    if options.save_aligned:
+    record, outputs = result_record(result), result.options.outputs
+    report_data = ReportData(record, result.maps, result.scan.acquisition.identity)
+    _write_maps(result, report_data, folder)
+    if outputs.save_aligned:
         _write_aligned(result, folder / "aligned.nii.gz")
-    strips = strips_of(dossier)
-    write_text(folder / "report.html", report_html(dossier.anonymous() if options.anonymous else dossier, strips))
+    strips = strips_of(report_data)
+    write_text(
+        folder / "report.html", report_html(report_data.anonymous() if outputs.anonymous else report_data, strips)
+    )
     write_bytes(folder / THUMBNAIL, thumbnail(overview_pictures(strips)))
-    if options.dicom_report and dossier.has_study:
+    if outputs.dicom_report and report_data.has_study:
         from .as_dicom import write_dicom_report  # pydicom is slow to import.
 
-        write_dicom_report(dossier, folder / "report.dcm")
-    return _write_record(record | about | {"files": sorted(file.name for file in _own_files(folder))}, folder)
+        write_dicom_report(report_data, folder / "report.dcm")
+    return _write_record({**record, **about, "files": sorted(file.name for file in _own_files(folder))}, folder)
 
 
-def write_refusal(source: str | None, reason: str, folder: Path, about: Record) -> Record:
+def write_refusal(source: str | None, reason: str, folder: Path, about: Filing) -> Record:
     if read_record(folder) is None and (foreign := [*_own_files(folder), *folder.glob(RECORD_FILE)]):
         raise Refusal(f"{foreign[0]} is not a result's, and would be overwritten. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    record = _write_record(refusal_record(source, reason) | about, folder)
+    record = _write_record({**refusal_record(source, reason), **about}, folder)
     for stale in [*_own_files(folder), *drafts_of(folder / "*")]:
         stale.unlink()
     return record
@@ -57,7 +62,7 @@ def read_record(folder: Path) -> Record | None:
         record = json.loads((folder / RECORD_FILE).read_bytes())
     except (OSError, ValueError):
         return None
-    return record if isinstance(record, dict) and "scan_id" in record else None
+    return cast(Record, record) if isinstance(record, dict) and "scan_id" in record else None
 
 
 def is_complete(record: Record, folder: Path) -> bool:
@@ -78,21 +83,21 @@ def _write_record(record: Record, folder: Path) -> Record:
     return record
 
 
-def _write_maps(result: Result, dossier: Dossier, folder: Path) -> None:
+def _write_maps(result: Analysis, report_data: ReportData, folder: Path) -> None:
     notice = short_notice_for(result.classification.card.simulated) if result.classification else MEASUREMENT_NOTICE
-    files = {name: name for name in (Z_MAP, *map(activation_name, dossier.branches))}
-    if dossier.classes:
-        files["heatmap"] = heatmap_name(dossier.classes[-1])
+    files = {name: name for name in (Z_MAP, *map(activation_name, report_data.branches))}
+    if report_data.main_heatmap:
+        files["heatmap"] = report_data.main_heatmap
     grid = result.scan.own_grid
     for file, name in files.items():
-        if name in dossier.maps:
+        if name in report_data.maps:
             with written_whole(folder / f"{file}.nii.gz") as draft:
-                write_nifti(draft, result.resampled(dossier.maps[name], grid), grid, notice)
+                write_nifti(draft, result.resampled(report_data.maps[name], grid), grid, notice)
 
 
-def _write_aligned(result: Result, path: Path) -> None:
-    aligned = result.scan.aligned
-    suvr = aligned.uptake * aligned.in_view / reference_uptake(aligned, result.measurements.reference)
-    grid = MNI_GRID.moved(template_to_mni(result.options.mni_space))
+def _write_aligned(result: Analysis, path: Path) -> None:
+    registered = result.scan.registered
+    suvr = registered.uptake * registered.in_view / reference_uptake(registered, result.measurements.reference)
+    grid = MNI_GRID.moved(template_to_mni(result.options.outputs.mni_space))
     with written_whole(path) as draft:
         write_nifti(draft, suvr, grid, SIMULATED_MARK if result.scan.acquisition.simulated else MEASUREMENT_NOTICE)

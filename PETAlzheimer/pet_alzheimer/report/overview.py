@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import starmap
 from pathlib import Path
 
-from ..diagnoses import CLASSES, INDETERMINATE
-from ..errors import Refusal
-from ..files import drafts_of, write_table
-from ..notices import MEASUREMENT_NOTICE
-from ..result_files import THUMBNAIL
-from .dossier import Record
+from ..domain.classes import CLASSES, INDETERMINATE
+from ..domain.notices import MEASUREMENT_NOTICE
+from ..domain.record import Record
+from ..io.result_files import THUMBNAIL
+from ..runtime.errors import Refusal
+from ..runtime.files import drafts_of, write_table
 from .folder import read_record
 from .pages import write_page
 
@@ -46,55 +46,56 @@ def remove_overview(out: Path) -> None:
 def write_overview(out: Path, latest: list[str]) -> None:
     """Lists every result in `out`: those of earlier runs, then the folders of this one in its order."""
     earlier = sorted({folder.name for folder in out.iterdir() if not folder.name.startswith(".")} - set(latest))
-    doubts: dict[str, tuple[int, float]] = {}
+    priorities: dict[str, tuple[int, float]] = {}
     counts, notices = Counter[str](), set[str]()
 
     def records(names: Iterable[str]) -> Iterator[tuple[str, Record]]:
         return ((name, record) for name in names if (record := read_record(out / name)))
 
-    def noted(name: str, record: Record) -> Record:
-        doubts[name] = _doubt(record)
-        counts[record.get("label") or ("measured" if record["status"] == "ok" else "refused")] += 1
-        notices.add(record.get("notice", ""))
+    def noted(name: str, record: Record) -> dict[str, object]:
+        priorities[name] = _review_priority(record)
+        counts[record.get("label", "measured") if record["status"] == "ok" else "refused"] += 1
+        notices.add(record["notice"] if record["status"] == "ok" else "")
         return _result_row(name, record)
 
     write_table(out / "results.csv", _TABLES["results.csv"], starmap(noted, records([*earlier, *latest])))
-    regions = (row for _, each in records(doubts) for row in _region_rows(each))
+    regions = (row for _, each in records(priorities) for row in _region_rows(each))
     write_table(out / "regions.csv", _TABLES["regions.csv"], regions)
     results = (
-        (name, record, (file := out / name / THUMBNAIL).is_file() and file.read_bytes(), doubts[name][0] < 4)
-        for name, record in records(sorted(doubts, key=doubts.__getitem__))
+        (name, record, (file := out / name / THUMBNAIL).is_file() and file.read_bytes(), priorities[name][0] < 4)
+        for name, record in records(sorted(priorities, key=priorities.__getitem__))
     )
     notice = sorted(notices - {""}) or [MEASUREMENT_NOTICE]
     template = Path(__file__).parent / "templates" / _INDEX
     write_page(out / _INDEX, template, title=_TITLE, notices=notice, counts=sorted(counts.items()), results=results)
 
 
-def _doubt(record: Record) -> tuple[int, float]:
-    """Refused, unfamiliar, poorly aligned, a close call, and last the rest; within each, the worst fit first."""
-    fit = record.get("alignment", {}).get("explained", 0)
-    is_close = record.get("label") == INDETERMINATE or (record.get("amyloid") or {}).get("category", "") in (
-        None,
-        "intermediate",
-    )
-    return [record["status"] != "ok", bool(record.get("unfamiliar")), fit < _POOR_FIT, is_close, True].index(True), fit
+def _review_priority(record: Record) -> tuple[int, float]:
+    """Refused, an outlier, poorly registered, a close call, then the rest; within each, the worst fit first."""
+    if record["status"] == "refused":
+        return 0, 0
+    r_squared, amyloid = record["alignment"]["explained"], record["amyloid"]
+    is_close = record.get("label") == INDETERMINATE or bool(amyloid and amyloid["category"] in (None, "intermediate"))
+    return [False, record.get("unfamiliar", False), r_squared < _POOR_FIT, is_close, True].index(True), r_squared
 
 
-def _result_row(folder: str, record: Record) -> Record:
-    amyloid = record.get("amyloid") or {}
-    return {
-        **{name: record.get(name) for name in ("scan", "status", "label", "suvr", "tracer", "reason", "notice")},
-        **record.get("probabilities", {}),
-        "centiloid": amyloid.get("centiloid"),
-        "centiloid_is_estimate": amyloid.get("is_estimate"),
-        "amyloid": amyloid.get("category"),
-        "model": record.get("model", {}).get("name"),
-        "findings": " ".join(record.get("findings", [])),
-        "cautions": " ".join(record.get("cautions", [])),
-        "folder": folder,
-    }
+def _result_row(folder: str, record: Record) -> dict[str, object]:
+    row: dict[str, object] = {"scan": record["scan"], "status": record["status"], "folder": folder}
+    if record["status"] == "refused":
+        return row | {"reason": record["reason"]}
+    if amyloid := record["amyloid"]:
+        row |= {
+            "centiloid": amyloid["centiloid"],
+            "centiloid_is_estimate": amyloid["is_estimate"],
+            "amyloid": amyloid["category"],
+        }
+    if "model" in record:
+        row |= {"label": record["label"], **record["probabilities"], "model": record["model"]["name"]}
+    words = {"findings": " ".join(record["findings"]), "cautions": " ".join(record["cautions"])}
+    return row | words | {"suvr": record["suvr"], "tracer": record["tracer"], "notice": record["notice"]}
 
 
-def _region_rows(record: Record) -> Iterator[Record]:
-    for region in record.get("regions", []):
-        yield region | {name: record[name] for name in ("scan", "tracer", "reference", "notice")}
+def _region_rows(record: Record) -> Iterator[dict[str, object]]:
+    if record["status"] == "ok":
+        for region in record["regions"]:
+            yield {**region, **{name: record.get(name) for name in ("scan", "tracer", "reference", "notice")}}

@@ -7,7 +7,7 @@ from typing import Any
 
 import jinja2
 
-from ..files import written_whole
+from ..runtime.files import written_whole
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

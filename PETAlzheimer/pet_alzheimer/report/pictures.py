@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..quantify.projections import FACES
+from ..quantification.projections import FACES
 from ..space.atlas import MNI_GRID, load_atlas
 from ..space.masks import brain_tissue
 from ..space.views import VIEW_AXES

@@ -1,24 +1,24 @@
 """The contents of `result.json`."""
 
 import math
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from typing import Any
 
-from .. import __version__
+from ..domain.notices import SCORES_EXPLAINED
+from ..domain.record import FORMAT_VERSION, ClassificationRecord, NormalsRecord, RefusalRecord, ResultRecord
 from ..explain.evidence import regional_evidence
-from ..notices import SCORES_EXPLAINED
-from ..results import Result
+from ..pipeline.analysis import Analysis
+from ..pipeline.classification import Classification
+from ..quantification.normals import ZScores
+from ..runtime.version import __version__
 from ..space.masks import brain_tissue
 from . import wording
-from .dossier import Record
 from .meanings import heatmap_meaning
 
-FORMAT_VERSION = 1
 
-
-def result_record(result: Result) -> Record:
-    scan, measured, classification = result.scan, result.measurements, result.classification
-    record: Record = {
+def result_record(result: Analysis) -> ResultRecord:
+    scan, measured = result.scan, result.measurements
+    record: ResultRecord = {
         "format_version": FORMAT_VERSION,
         "scan": result.source,
         "status": "ok",
@@ -29,50 +29,72 @@ def result_record(result: Result) -> Record:
         "minutes_after_injection": scan.acquisition.minutes_after_injection,
         "input_fwhm_mm": scan.acquisition.fwhm_mm,
         "suvr": measured.suvr,
-        "amyloid": asdict(measured.burden) if measured.burden else None,
-    }
-    if classification:
-        card, heatmap = classification.card, classification.heatmap
-        evidence = regional_evidence(heatmap) if heatmap is not None and classification.occlusion == "control" else []
-        record |= {
-            "label": classification.label,
-            "probabilities": classification.probabilities,
-            "unfamiliar": classification.oddity is not None,
-            "scores_explained": SCORES_EXPLAINED,
-            "evidence_in_words": wording.evidence(evidence, card.classes[-1]) if evidence else None,
-            "heatmap_meaning": classification.occlusion and heatmap_meaning(card.classes[-1], classification.occlusion),
-            "model": {
-                name: getattr(card, name)
-                for name in ("name", "digest", "trained_on", "simulated", "architecture", "preset")
-            },
-            "device": classification.device,
-            "views": [asdict(view) for view in classification.views],
-            "evidence": [asdict(each) for each in evidence],
-        }
-    z_scores = measured.z_scores
-    record |= {
+        "amyloid": _as_json(measured.burden),
+        **_classification_record(result.classification),
         "template_to_scan": result.template_to_scan.tolist(),
         "alignment": {
-            "explained": scan.aligned.alignment.explained,
-            "scales": scan.aligned.alignment.scales.tolist(),
-            "brain_in_view": scan.aligned.share_in_view(brain_tissue()),
+            "explained": scan.registered.registration.r_squared,
+            "scales": scan.registered.registration.scales.tolist(),
+            "brain_in_view": scan.registered.share_in_view(brain_tissue()),
         },
         "reference": measured.reference,
-        "regions": [asdict(region) for region in measured.regions],
-        "normals": asdict(z_scores.against) | {"adjusted_to_age": z_scores.age_years} if z_scores else None,
+        "regions": _as_json(measured.regions),
+        "normals": _normals_record(measured.z_scores) if measured.z_scores else None,
         "software_version": __version__,
     }
-    return _without_nan(record)
+    return _as_json(record)
 
 
-def refusal_record(source: str | None, reason: str) -> Record:
+def refusal_record(source: str | None, reason: str) -> RefusalRecord:
     return {"format_version": FORMAT_VERSION, "scan": source, "status": "refused", "reason": reason}
 
 
-def _without_nan(value: Any) -> Any:
-    """JSON has no NaN."""
+def _classification_record(classification: Classification | None) -> ClassificationRecord:
+    if not classification:
+        return {}
+    card, heatmap, occlusion = classification.card, classification.heatmap, classification.occlusion
+    evidence = regional_evidence(heatmap) if heatmap is not None and occlusion == "control" else []
+    return {
+        "label": classification.label,
+        "probabilities": classification.probabilities,
+        "unfamiliar": classification.outlier_region is not None,
+        "scores_explained": SCORES_EXPLAINED,
+        "evidence_in_words": wording.evidence(evidence, card.classes.target) if evidence else None,
+        "heatmap_meaning": occlusion and heatmap_meaning(card.classes.target, occlusion),
+        "model": {
+            "name": card.name,
+            "digest": card.digest,
+            "trained_on": card.trained_on,
+            "simulated": card.simulated,
+            "architecture": card.architecture,
+            "preset": card.preset,
+            "control": card.classes.control,
+            "target": card.classes.target,
+        },
+        "device": classification.device,
+        "views": _as_json(classification.views),
+        "evidence": _as_json(evidence),
+    }
+
+
+def _normals_record(z_scores: ZScores) -> NormalsRecord:
+    card = z_scores.against
+    return {
+        "tracer": card.tracer,
+        "reference": card.reference,
+        "fwhm_mm": card.preprocessing.fwhm_mm,
+        "count": card.count,
+        "ages": _as_json(card.ages),
+        "adjusted_to_age": z_scores.age_years,
+    }
+
+
+def _as_json(value: Any) -> Any:
+    """JSON has no dataclasses, tuples or NaN."""
+    if is_dataclass(value):
+        return _as_json(vars(value))
     if isinstance(value, dict):
-        return {key: _without_nan(each) for key, each in value.items()}
+        return {key: _as_json(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_without_nan(each) for each in value]
+        return [_as_json(each) for each in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

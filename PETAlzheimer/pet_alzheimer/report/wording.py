@@ -1,19 +1,17 @@
 """A result in words, the same in the panel, the terminal and every file."""
 
-from ..classification import Classification
-from ..diagnoses import GROUP_NAMES, INDETERMINATE, leading_two
+from ..domain.classes import DIAGNOSES, INDETERMINATE, leading_two
+from ..domain.preprocessing import USUAL_FWHM_MM
+from ..domain.tracers import find_tracer
 from ..explain.evidence import RegionalEvidence
-from ..quantify.references import USUAL_REFERENCE
-from ..quantify.suvr import COMPOSITES
-from ..results import Result
+from ..pipeline.analysis import Analysis
+from ..pipeline.classification import Classification
 from ..space.masks import brain_tissue
-from ..space.normalise import TARGET_FWHM_MM
-from ..tracers import FDG, find_tracer
 
 _LEAST_SHARE_NAMED = 0.04
 
 
-def findings(result: Result) -> list[str]:
+def findings(result: Analysis) -> list[str]:
     """The leading finding first: amyloid alone does not stage a person, so its burden comes before the class."""
     resemblance = [_resemblance(result.classification)] if result.classification else []
     if result.measurements.burden:
@@ -35,24 +33,28 @@ def evidence(regions: list[RegionalEvidence], diagnosis: str) -> str:
     return " ".join(sentences)
 
 
-def cautions(result: Result) -> list[str]:
+def cautions(result: Analysis) -> list[str]:
     scan, z_scores = result.scan, result.measurements.z_scores
     stated, start_min = scan.acquisition.tracer, scan.acquisition.minutes_after_injection
+    family = scan.tracer.family
     notes = [*scan.acquisition.notes, *filter(None, [result.device_note])]
     if scan.acquisition.simulated:
         notes.append("This scan is simulated, not a person's.")
     if stated and find_tracer(stated) not in (None, scan.tracer):
         notes.append(f"The file states {stated}; the tracer was given as {scan.tracer.name}, which fits the image.")
-    if not stated and not result.options.tracer:
-        notes.append("No tracer is stated. The image looks like FDG, and was read as that.")
-    if scan.tracer is FDG and start_min is not None and start_min < FDG.late_window_min[0] - 10:
-        notes.append(f"The scan starts {start_min:.0f} minutes after injection, before FDG uptake has settled.")
-    if scan.aligned.alignment.has_defect:
-        notes.append("A large part of one side has next to no uptake, and was left out of the alignment.")
-    if (seen := scan.aligned.share_in_view(brain_tissue())) < 0.99:
+    if not stated and not result.options.stated.tracer:
+        notes.append(f"No tracer is stated. The image looks like {family.name}, and was read as that.")
+    # A burden scale makes its own, stricter test of the time.
+    if not family.burden_scale and start_min is not None and start_min < scan.tracer.late_window_min[0] - 10:
+        notes.append(
+            f"The scan starts {start_min:.0f} minutes after injection, before {family.name} uptake has settled."
+        )
+    if scan.registered.registration.has_defect:
+        notes.append("A large part of one side has next to no uptake, and was left out of the registration.")
+    if (seen := scan.registered.share_in_view(brain_tissue())) < 0.99:
         notes.append(f"{1 - seen:.0%} of the brain is out of view. It is not measured, and is filled in from nearby.")
-    if (scan.acquisition.fwhm_mm or 0) > TARGET_FWHM_MM:
-        notes.append(f"The scan is smoother than the {TARGET_FWHM_MM:.0f} mm that models and normal databases expect.")
+    if (scan.acquisition.fwhm_mm or 0) > USUAL_FWHM_MM:
+        notes.append(f"The scan is smoother than the {USUAL_FWHM_MM:.0f} mm that models and normal databases expect.")
     if z_scores and (ages := z_scores.against.ages):
         if z_scores.age_years is None:
             notes.append("The z-scores are not adjusted for age.")
@@ -63,18 +65,18 @@ def cautions(result: Result) -> list[str]:
 
 def _resemblance(classification: Classification) -> str:
     label, scores = classification.label, classification.probabilities
-    if classification.oddity:
+    if classification.outlier_region:
         return (
-            f"Indeterminate: the pattern is unlike those that the model learned, with low {classification.oddity} "
-            "uptake. It resembles none of the groups, whatever the scores."
+            "Indeterminate: the pattern is unlike those that the model learned, "
+            f"with low {classification.outlier_region} uptake. It resembles none of the groups, whatever the scores."
         )
     if label == INDETERMINATE:
         first, second = leading_two(scores)
         return f"Indeterminate: the pattern resembles the {first} and {second} groups about equally."
-    return f"The pattern resembles the {label} group ({GROUP_NAMES[label]})."
+    return f"The pattern resembles the {label} group ({DIAGNOSES[label].title})."
 
 
-def _burden(result: Result) -> str:
+def _burden(result: Analysis) -> str:
     burden = result.measurements.burden
     if not burden or burden.centiloid is None:
         return f"Amyloid burden not graded, as the scan is outside the tracer's window: {_suvr(result)}."
@@ -82,6 +84,6 @@ def _burden(result: Result) -> str:
     return f"Amyloid {burden.category}: {_suvr(result)}, {centiloids}."
 
 
-def _suvr(result: Result) -> str:
-    kind = result.scan.tracer.kind
-    return f"SUVR {result.suvr:.2f} ({COMPOSITES[kind]} over {USUAL_REFERENCE[kind].replace('-', ' ')})"
+def _suvr(result: Analysis) -> str:
+    family = result.scan.tracer.family
+    return f"SUVR {result.suvr:.2f} ({family.composite_title} over {family.reference.replace('-', ' ')})"

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..tracers import Tracer
 from .disease import by_parcel, regional_noise
 from .uptake import Uptake
 
@@ -12,8 +11,7 @@ _BURDEN = {"NC": (0.29, 50, 25), "MCI": (0.50, 75, 30), "AD": (0.77, 95, 28)}
 
 # White matter over cerebellar grey, and the rise in cortical grey for 100 Centiloids: set so that the
 # measured SUVR of a cohort follows the tracer's published equation.
-_BINDING = {"florbetaben": (2.15, 1.55), "florbetapir": (2.25, 1.4), "flutemetamol": (2.4, 1.95)}
-SIMULATED_TRACERS = tuple(_BINDING)
+BINDING = {"florbetaben": (2.15, 1.55), "florbetapir": (2.25, 1.4), "flutemetamol": (2.4, 1.95)}
 
 _PLAQUES = {
     "precuneus": 1.15,
@@ -38,10 +36,10 @@ _PLAQUES = {
 }
 
 
-def draw_amyloid_uptake(tracer: Tracer, diagnosis: str, random: np.random.Generator) -> Uptake:
+def draw_amyloid_uptake(tracer: str, diagnosis: str, _severity: float, random: np.random.Generator) -> Uptake:
     share, mean, sd = _BURDEN[diagnosis]
     centiloids = max(20, random.normal(mean, sd)) if random.random() < share else abs(random.normal(0, 6))
-    white, rise = _BINDING[tracer.name]
+    white, rise = BINDING[tracer]
     white *= random.lognormal(0, 0.12)
     asymmetry = random.normal(0, 0.08)
     plaques = by_parcel(_PLAQUES) * regional_noise(random, 0.18) * [1 + asymmetry, 1 - asymmetry]

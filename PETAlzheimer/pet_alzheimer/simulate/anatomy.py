@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import torch
 
+from ..preprocessing.tissue_model import ventricle_widening
+from ..runtime.tensors import to_array, to_tensor
 from ..space.atlas import MNI_GRID, load_atlas
 from ..space.grid import Grid, affine, transform
 from ..space.masks import brain_tissue
 from ..space.sampling import blur, ras_to_unit, sample
-from ..space.tissue_model import ventricle_widening
-from ..tensors import to_array, to_tensor
 from .disease import by_parcel, regional_noise
 from .uptake import Uptake
 
@@ -32,7 +32,7 @@ class Anatomy:
 def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
     # The template is of young adults, and those who are scanned are mostly old.
     age = random.beta(1.5, 2)
-    # Atrophy follows the decline only loosely.
+    # Atrophy follows the hypometabolism only loosely.
     atrophy = severity * random.uniform(0, 1) + 0.1 * random.exponential(age)
     lost = (0.14 * age * _AGEING + atrophy * _ALZHEIMER) * regional_noise(random, 0.3)
     widening_mm = min(9, (5 * age + 7 * atrophy) * random.lognormal(0, 0.4))

@@ -3,23 +3,22 @@
 import json
 from pathlib import Path
 
-from ..errors import Refusal
-from ..files import write_table, write_text
-from ..parallel import in_processes
-from ..scans.formats import sidecar_path
-from ..scans.nifti import write_nifti
-from ..scans.scan import SIMULATED_MARK, Scan
-from ..tracers import Tracer
-from .amyloid import SIMULATED_TRACERS
-from .subjects import simulate_subject
+from ..domain.tracers import Tracer
+from ..io.formats import sidecar_path
+from ..io.nifti import write_nifti
+from ..io.scan import SIMULATED_MARK, Scan
+from ..runtime.errors import Refusal
+from ..runtime.files import write_table, write_text
+from ..runtime.processes import in_processes
+from .subjects import SIMULATED_TRACERS, simulate_subject
 
 _MARKER = "SIMULATED.txt"
 
 
 def write_cohort(tracer: Tracer, subjects: int, seed: int, folder: Path) -> Path:
     """Writes the scans, and returns the path of their table."""
-    if tracer.kind == "amyloid" and tracer.name not in SIMULATED_TRACERS:
-        raise Refusal(f"{tracer.name} is not simulated; fdg, {', '.join(SIMULATED_TRACERS)} are.")
+    if tracer.name not in SIMULATED_TRACERS:
+        raise Refusal(f"{tracer.name} is not simulated; {', '.join(SIMULATED_TRACERS)} are.")
     table = folder / "cohort.csv"
     if table.exists() and not (folder / _MARKER).exists():
         raise Refusal(f"{table} is not a simulated cohort, and would be overwritten. Choose another folder.")

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..space.regions import REGION_OF_PARCEL, REGIONS
 
-# The share of each class with Alzheimer-type degeneration, and the mean and SD of their decline in the worst
+# The share of each class with Alzheimer-type degeneration, and the mean and SD of their hypometabolism in the worst
 # regions. Bailly 2015 (PMC4539420) measured precuneus and posterior cingulate 13% down in amnestic MCI and 19 to 21%
-# down in AD. Shares and SDs are set so that the classes overlap about as much as in the first paper's ADNI cohort.
-_DECLINE = {"NC": (0.15, 0.04, 0.03), "MCI": (0.80, 0.125, 0.05), "AD": (0.96, 0.23, 0.07)}
+# down in AD. Shares and SDs are set so that the classes overlap about as in Liu, Cheng and Yan 2018.
+_HYPOMETABOLISM = {"NC": (0.15, 0.04, 0.03), "MCI": (0.80, 0.125, 0.05), "AD": (0.96, 0.23, 0.07)}
 
 _CORE = {"posterior cingulate": 1.1, "inferior parietal": 1.1, "precuneus": 1.0, "lateral temporal": 0.85}
 _SPREAD = {
@@ -39,11 +39,11 @@ def regional_noise(random: np.random.Generator, sd: float) -> np.ndarray:
 
 def draw_severity(diagnosis: str, random: np.random.Generator) -> float:
     """The share of uptake lost in the worst regions. Some patients have lost none, and some controls a little."""
-    share, mean, sd = _DECLINE[diagnosis]
+    share, mean, sd = _HYPOMETABOLISM[diagnosis]
     return float(np.clip(random.normal(mean, sd), 0, 0.5) * (random.random() < share))
 
 
-def draw_decline(severity: float, random: np.random.Generator) -> np.ndarray:
+def draw_hypometabolism(severity: float, random: np.random.Generator) -> np.ndarray:
     """(parcels, 2): the share of uptake lost on the left and on the right."""
     asymmetry = np.clip(random.normal(0, 0.3), -0.9, 0.9)
     usual = by_parcel(_CORE) + by_parcel(_SPREAD) * random.uniform(0, 1.4)

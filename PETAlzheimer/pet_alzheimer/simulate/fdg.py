@@ -1,16 +1,16 @@
-"""FDG uptake: a real regional baseline, less the decline."""
+"""FDG uptake: a real regional baseline, less the hypometabolism."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
+from ..runtime.files import DATA_FOLDER
 from ..space.regions import PARCELS
 from .disease import by_parcel, regional_noise
 from .uptake import Uptake
 
 # Evenly bright grey matter gives a model that misses real AD, so the baseline comes from two real means.
-BASELINES_FILE = Path(__file__).parents[1] / "data" / "fdg_baselines.csv"
+BASELINES_FILE = DATA_FOLDER / "fdg_baselines.csv"
 OTHER_TISSUES = ("cerebral white", "cerebellar white", "brainstem white")
 
 # Low uptake here, from open or closed eyes, medication or a small stroke, must not be learned as a sign of AD.
@@ -24,7 +24,7 @@ _LARGEST_INCIDENTAL_LOSS = {
 }
 
 
-def draw_fdg_uptake(decline: np.ndarray, random: np.random.Generator) -> Uptake:
+def draw_fdg_uptake(hypometabolism: np.ndarray, random: np.random.Generator) -> Uptake:
     first, second = _baselines()
     blend = random.uniform(-0.25, 1.25) + random.normal(0, 0.15, first.shape)
     baseline = first ** (1 - blend) * second**blend
@@ -36,7 +36,7 @@ def draw_fdg_uptake(decline: np.ndarray, random: np.random.Generator) -> Uptake:
     return Uptake(
         grey=grey * hindbrain,
         white=white * hindbrain,
-        loss=decline + _incidental_loss(random),
+        loss=hypometabolism + _incidental_loss(random),
         fluid=random.uniform(0.02, 0.15),
         soft_tissue=random.uniform(0.06, 0.22),
         bone=random.uniform(0.03, 0.1),

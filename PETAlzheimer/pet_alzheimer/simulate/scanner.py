@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from ..runtime.tensors import to_array, to_tensor
 from ..space.atlas import BRAIN_CENTRE_MM, MNI_GRID
 from ..space.grid import Grid, affine, rotation
 from ..space.sampling import blur, grid_points, ras_to_unit, sample
-from ..tensors import to_array, to_tensor
 from .anatomy import WARP_GRID, Anatomy, smooth_noise
 
 _USUAL_FWHM_MM = 6

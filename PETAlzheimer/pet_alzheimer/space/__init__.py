@@ -1,1 +1,1 @@
-"""From a scan's own space to the MNI template: the atlas, alignment and normalisation."""
+"""Grids, transforms and sampling, and the atlas with its regions of interest (ROIs)."""

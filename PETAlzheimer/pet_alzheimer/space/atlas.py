@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 
+from ..runtime.files import DATA_FOLDER
 from .grid import Grid
 from .regions import REGION_OF_PARCEL, REGIONS, SIDED_REGIONS
 
-ATLAS_FILE = Path(__file__).parents[1] / "data" / "atlas.npz"
+ATLAS_FILE = DATA_FOLDER / "atlas.npz"
 MNI_GRID = Grid.centred((97, 115, 93), 2.0, (0, -18, 14))
 BRAIN_CENTRE_MM = (0.0, -17.0, 5.0)
 # Living brains are smaller than the template.

@@ -7,6 +7,9 @@ from typing import Self
 import numpy as np
 
 from .atlas import MNI_GRID, load_atlas
+from .regions import REGIONS
+
+_ATLAS_ROIS = ("pons", "whole-cerebellum", "cerebellar-grey", "centiloid-cortex")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,18 @@ class Mask:
     def of(cls, weights: np.ndarray) -> Self:
         indices = np.flatnonzero(weights > 0)
         return cls(indices, weights.take(indices).astype(np.float32))
+
+
+def roi_mask(*names: str) -> Mask:
+    """The grey matter of some named regions; or one other ROI, such as "whole-cerebellum"."""
+    if set(names) <= REGIONS.keys():
+        return grey_matter(*names)
+    (name,) = names
+    if name == "deep-white-matter":
+        return deep_white_matter()
+    if name not in _ATLAS_ROIS:
+        raise LookupError(f"this release has no ROI {name!r}")
+    return atlas_mask(name.replace("-", "_"))
 
 
 @cache

@@ -33,6 +33,3 @@ REGIONS: dict[str, tuple[str, ...]] = {
 PARCELS: tuple[str, ...] = tuple(parcel for parcels in REGIONS.values() for parcel in parcels)
 REGION_OF_PARCEL: tuple[str, ...] = tuple(region for region, parcels in REGIONS.items() for _ in parcels)
 SIDED_REGIONS = tuple((region, side) for region in REGIONS for side in ("left", "right"))
-
-AD_SIGNATURE = ("inferior parietal", "lateral temporal", "precuneus", "posterior cingulate")
-SPARED_IN_AD = ("sensorimotor", "medial occipital", "putamen", "cerebellum")

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..tensors import to_tensor
+from ..runtime.tensors import to_tensor
 from .grid import Grid, Shape, affine
 
 FWHM_PER_SIGMA = math.sqrt(8 * math.log(2))
@@ -73,7 +73,7 @@ def band_passed(volume: torch.Tensor, source: Grid, fine_mm: float, coarse_mm: f
     return blur(volume, source, fine_mm, target) - blur(volume, source, coarse_mm, target)
 
 
-def thinned(volume: torch.Tensor, grid: Grid, fwhm_mm: float) -> tuple[torch.Tensor, Grid]:
+def downsampled(volume: torch.Tensor, grid: Grid, fwhm_mm: float) -> tuple[torch.Tensor, Grid]:
     """Blurred, on voxels of half the blur."""
     step_mm = np.maximum(grid.spacing_mm, fwhm_mm / 2)
     target = grid.with_shape(tuple(np.round(grid.spacing_mm * grid.shape / step_mm).astype(int).tolist()))

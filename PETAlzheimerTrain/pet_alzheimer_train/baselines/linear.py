@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ..splits import Split
+from ..datasets.splits import Split
 
 
 def linear_probabilities(regional_suvr: np.ndarray, labels: np.ndarray, split: Split) -> np.ndarray:

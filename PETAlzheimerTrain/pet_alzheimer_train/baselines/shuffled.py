@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pet_alzheimer.errors import Refusal
+from pet_alzheimer.runtime.errors import Refusal
 
-from ..splits import Split
+from ..datasets.splits import Split
 
 SHUFFLES = 20
 # At a shuffle that leaves every class in every fold's training.

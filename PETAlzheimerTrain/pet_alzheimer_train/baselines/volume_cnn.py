@@ -1,4 +1,4 @@
-"""A 3D CNN on the whole volume. The first paper does not describe its own, so this one is ours."""
+"""A 3D CNN on the whole volume. The CNN-BGRU's paper does not describe its own, so this one is ours."""
 
 import math
 from collections.abc import Iterator
@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import torch
 from torch import nn
 
-from pet_alzheimer.networks.design import Recipe
+from pet_alzheimer.networks.architecture import Schedule
 
 from ..fitting.calibration import balanced_loss
 from ..fitting.examples import Batch, Blocks, Examples
 from ..fitting.network import Fitter
 from ..fitting.stages import Stage
 
-_RECIPE = Recipe("one-cycle", rate=2e-3, weight_decay=0.1, batch=16, epochs=15, least_steps=300)
+_SCHEDULE = Schedule("one-cycle", learning_rate=2e-3, weight_decay=0.1, batch=16, epochs=15, minimum_steps=300)
 _LARGEST_LAST_SIDE = 6
 
 
@@ -22,7 +22,7 @@ def volume_cnn_scores(fitter: Fitter, test: Examples) -> torch.Tensor:
     device = fitter.settings.device
     fitter.trainer.reseed()
     cnn, mean = (
-        _cnn(fitter.settings.design.grid.shape, len(fitter.classes)).to(device),
+        _cnn(fitter.settings.architecture.grid.shape, len(fitter.classes)).to(device),
         fitter.control_mean().to(device),
     )
     training, validation = (
@@ -40,13 +40,13 @@ def volume_cnn_scores(fitter: Fitter, test: Examples) -> torch.Tensor:
 
     @torch.no_grad()
     def logits_in(blocks: Blocks) -> torch.Tensor:
-        return torch.cat([logits_of(part) for block in blocks.in_order() for part in block.split(_RECIPE.batch)])
+        return torch.cat([logits_of(part) for block in blocks.in_order() for part in block.split(_SCHEDULE.batch)])
 
     fitter.trainer.train(
         Stage(
             "3D CNN",
             cnn,
-            fitter.settings.recipe(_RECIPE),
+            fitter.settings.schedule(_SCHEDULE),
             len(fitter.training),
             batches,
             lambda volumes, *truth: balanced_loss(logits_of(volumes), *truth),

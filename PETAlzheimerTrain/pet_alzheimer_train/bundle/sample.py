@@ -3,10 +3,10 @@
 python -m pet_alzheimer_train.bundle.sample
 """
 
+from pet_alzheimer.domain.tracers import FDG
 from pet_alzheimer.sample import SAMPLE_SCAN
 from pet_alzheimer.simulate.cohort import write_simulated_scan
 from pet_alzheimer.simulate.subjects import simulate_subject
-from pet_alzheimer.tracers import FDG
 
 if __name__ == "__main__":
     # A clear, lopsided case of AD from a sharp scanner, which the bundled model has not seen.

@@ -6,12 +6,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from pet_alzheimer.diagnoses import diagnosis_named
-from pet_alzheimer.errors import Refusal
-from pet_alzheimer.tables import TABLE_SUFFIXES, NoSuchHeader, Row, folded, read_table, squeezed
+from pet_alzheimer.domain.classes import diagnosis_named
+from pet_alzheimer.io.tables import TABLE_SUFFIXES, NoSuchHeader, Row, read_table
+from pet_alzheimer.runtime.errors import Refusal
+from pet_alzheimer.runtime.text import alphanumeric, casefolded
 
 from .adni_images import LEVELS, SUBJECT, Download, find_downloads, level_of, tracer_of
-from .cells import days_in, particulars_in
+from .cells import days_in, demographics_in
 from .cohort import Cohort, Entry, Exclusion, Selection
 from .visits import Exam, with_nearest_diagnoses
 
@@ -44,7 +45,7 @@ def read_adni(rows: list[Row], selection: Selection) -> Cohort:
         raise Refusal(f"There is no ADNI image under {selection.scans or folder}. Unzip them there, or give --scans.")
     cohort, row_of = _best_levels(_by_image(rows), downloads, selection)
     if not (table := selection.diagnoses or _diagnoses_in(folder)):
-        return cohort.sifted(
+        return cohort.filtered(
             lambda entry: _enrolled(entry, row_of[entry.scan]),
             "Diagnoses: the collection's groups, since there is no DXSUM or ADNIMERGE beside it.",
         )
@@ -58,7 +59,7 @@ def read_adni(rows: list[Row], selection: Selection) -> Cohort:
                 return dataclasses.replace(entry, diagnosis=group)
         return entry
 
-    return dated.sifted(in_subgroup)
+    return dated.filtered(in_subgroup)
 
 
 def _by_image(rows: list[Row]) -> dict[int, Row]:
@@ -66,7 +67,7 @@ def _by_image(rows: list[Row]) -> dict[int, Row]:
     for row in rows:
         if not row.cells.keys() & {"subject", "description"}:
             continue
-        if not (number := re.fullmatch(r"[id]?(\d+)(\.0)?", folded(row.text("imagedataid")))):
+        if not (number := re.fullmatch(r"[id]?(\d+)(\.0)?", casefolded(row.text("imagedataid")))):
             raise row.refusal(f"{row.text('imagedataid')!r} is not an image ID.")
         if not SUBJECT.fullmatch(row.text("subject")):
             raise row.refusal(f"{row.text('subject')!r} is not an ADNI subject, such as 002_S_0295.")
@@ -90,7 +91,7 @@ def _best_levels(
     for number in sorted(images, key=lambda each: (LEVELS.index(levels[each]), -each)):
         row, download = images[number], downloads.get(number)
         subject, tracer = row.text("subject").upper(), tracer_of(row.text("description"))
-        if folded(row.cells.get("modality", "pet")) != "pet":
+        if casefolded(row.cells.get("modality", "pet")) != "pet":
             reason = f"It is {row.text('modality')}, not PET."
         elif tracer is None or selection.tracer not in (None, tracer):
             reason = f"It is {tracer}, not {selection.tracer}." if tracer else "Its tracer or window is not supported."
@@ -101,7 +102,7 @@ def _best_levels(
         elif taken.setdefault((subject, tracer, day := download.day or listed_days[number]), number) != number:
             reason = "Another image of the same scan was taken."
         else:
-            known: dict[str, Any] = particulars_in(row) | {"site": subject[:3], "day": day, "tracer": tracer}
+            known: dict[str, Any] = demographics_in(row) | {"site": subject[:3], "day": day, "tracer": tracer}
             entries.append(Entry(subject, f"I{number}", "", download.path, levels[number].fwhm_mm, **known))
             continue
         excluded.append(Exclusion(subject, f"I{number}", reason))
@@ -117,14 +118,14 @@ def _best_levels(
 
 
 def _enrolled(entry: Entry, row: Row) -> Entry | str:
-    if not _ENROLMENT.fullmatch(folded(row.cells.get("visit", ""))):
+    if not _ENROLMENT.fullmatch(casefolded(row.cells.get("visit", ""))):
         return "The group is the diagnosis at enrolment, and this is a later visit. Add DXSUM or ADNIMERGE."
     return dataclasses.replace(entry, diagnosis=row.cells.get("group", ""))
 
 
 def _diagnoses_in(folder: Path) -> Path | None:
     for kind in ("dxsum", "adnimerge"):
-        found = [path for path in tables_in(folder) if kind in squeezed(path.stem)]
+        found = [path for path in tables_in(folder) if kind in alphanumeric(path.stem)]
         if len(found) > 1:
             raise Refusal(f"{folder} holds {' and '.join(path.name for path in found)}. Choose one with --diagnoses.")
         if found:
@@ -156,4 +157,4 @@ def _label(row: Row) -> str:
 
 def _roster_id(subject: str) -> str:
     """002_S_0295 is RID 295."""
-    return folded(subject).rpartition("_")[2].removesuffix(".0").lstrip("0")
+    return casefolded(subject).rpartition("_")[2].removesuffix(".0").lstrip("0")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from pet_alzheimer.errors import Refusal
-from pet_alzheimer.scans.formats import is_image_file, walk
-from pet_alzheimer.tables import squeezed
-from pet_alzheimer.tracers import FDG, find_tracer
+from pet_alzheimer.domain.tracers import FDG, find_tracer
+from pet_alzheimer.io.formats import is_image_file, walk
+from pet_alzheimer.runtime.errors import Refusal
+from pet_alzheimer.runtime.text import alphanumeric
 
 SUBJECT = re.compile(r"(\d{3})_S_(\d{4,})", re.IGNORECASE)
 
@@ -17,11 +17,11 @@ SUBJECT = re.compile(r"(\d{3})_S_(\d{4,})", re.IGNORECASE)
 @dataclass(frozen=True)
 class Level:
     name: str
-    mark: str  # in the squeezed description
+    mark: str  # in the description's letters and digits
     fwhm_mm: float | None = None
 
 
-# Best first. The first is the first paper's.
+# Best first. The CNN-BGRU's paper used the first.
 LEVELS = (
     Level("uniform 8 mm", "uniformresolution", 8),
     Level("uniform 6 mm", "uniform6mm", 6),
@@ -40,7 +40,7 @@ class Download:
 
 
 def level_of(description: str) -> Level:
-    return next(level for level in LEVELS if level.mark in squeezed(description))
+    return next(level for level in LEVELS if level.mark in alphanumeric(description))
 
 
 def tracer_of(description: str) -> str | None:

@@ -5,13 +5,14 @@ import dataclasses
 import re
 from pathlib import Path
 
-from pet_alzheimer.errors import Refusal
-from pet_alzheimer.scans.formats import NIFTI_SUFFIXES
-from pet_alzheimer.scans.nifti import read_sidecar
-from pet_alzheimer.tables import Row, folded, read_table
-from pet_alzheimer.tracers import find_tracer
+from pet_alzheimer.domain.tracers import find_tracer
+from pet_alzheimer.io.formats import NIFTI_SUFFIXES
+from pet_alzheimer.io.nifti import read_sidecar
+from pet_alzheimer.io.tables import Row, read_table
+from pet_alzheimer.runtime.errors import Refusal
+from pet_alzheimer.runtime.text import casefolded
 
-from .cells import days_in, particulars_in
+from .cells import days_in, demographics_in
 from .cohort import Cohort, Entry, Exclusion, Selection
 from .labels import Labels
 from .plain import with_dated_diagnoses
@@ -46,7 +47,7 @@ def read_bids(table: Path, selection: Selection, labels: Labels) -> Cohort:
             return "Another image of the same scan was taken."
         return entry
 
-    return with_dated_diagnoses(Cohort(entries, excluded).sifted(wanted), selection, labels)
+    return with_dated_diagnoses(Cohort(entries, excluded).filtered(wanted), selection, labels)
 
 
 def _entries_of(folder: Path, participant: Row, labels: Labels) -> list[Entry]:
@@ -72,7 +73,7 @@ def _entries_of(folder: Path, participant: Row, labels: Labels) -> list[Entry]:
                     tracer=_tracer(path),
                     day=days_in([row], "date")[0],
                     visit=_visit(session),
-                    **particulars_in(row),
+                    **demographics_in(row),
                 )
             )
     return entries
@@ -107,7 +108,7 @@ def _tracer(path: Path) -> str | None:
 
 def _visit(session: str) -> int | None:
     """From ses-baseline, ses-02 or ses-M024."""
-    label = folded(session).removeprefix("ses-")
+    label = casefolded(session).removeprefix("ses-")
     if label in ("bl", "baseline"):
         return -1
     number = re.fullmatch(r"(?:m|v|y|t|visit|month|year|wave|followup|fu)?(\d+)|followup", label)

@@ -7,8 +7,9 @@ from typing import Any
 
 from dateutil import parser
 
-from pet_alzheimer.options import AGE_RANGE_YEARS
-from pet_alzheimer.tables import Row, folded
+from pet_alzheimer.domain.options import AGE_RANGE_YEARS
+from pet_alzheimer.io.tables import Row
+from pet_alzheimer.runtime.text import casefolded
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -19,7 +20,7 @@ _SEXES = dict.fromkeys(("f", "female", "w", "woman"), "female") | dict.fromkeys(
 
 def days_in(rows: Sequence[Row], column: str) -> list[int | None]:
     """As `date.toordinal` counts. Whether day or month comes first is settled by the whole column, or refused."""
-    texts = [folded(row.cells.get(column, "")) for row in rows]
+    texts = [casefolded(row.cells.get(column, "")) for row in rows]
     numeric = [(row, match) for row, text in zip(rows, texts, strict=True) if (match := _DAY_AND_MONTH.match(text))]
     day_first = any(int(match[1]) > 12 for _, match in numeric)
     if not day_first and not any(int(match[3]) > 12 for _, match in numeric):
@@ -38,11 +39,11 @@ def days_in(rows: Sequence[Row], column: str) -> list[int | None]:
     return days
 
 
-def particulars_in(row: Row) -> dict[str, Any]:
+def demographics_in(row: Row) -> dict[str, Any]:
     """The fields of an `Entry` that every layout's table gives in the same way."""
     return {
         "age_years": row.number_if_any("age", AGE_RANGE_YEARS),
-        "sex": _SEXES.get(folded(row.cells.get("sex", ""))),
+        "sex": _SEXES.get(casefolded(row.cells.get("sex", ""))),
         "site": row.cells.get("site"),
         "split": row.cells.get("split") or row.cells.get("fold"),
     }

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pet_alzheimer.diagnoses import CLASSES
-from pet_alzheimer.scans.scan import Scan
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.io.scan import Scan
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Cohort:
     excluded: list[Exclusion] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # how it was put together
 
-    def sifted(self, verdict: Callable[[Entry], Entry | str], note: str | None = None) -> "Cohort":
+    def filtered(self, verdict: Callable[[Entry], Entry | str], note: str | None = None) -> "Cohort":
         """`verdict` gives the entry to keep, or the reason to leave it out."""
         entries, excluded = [], list(self.excluded)
         for entry in self.entries:

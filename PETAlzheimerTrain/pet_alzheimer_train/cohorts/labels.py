@@ -4,8 +4,9 @@ import dataclasses
 from collections import Counter
 from collections.abc import Mapping
 
-from pet_alzheimer.diagnoses import CLASSES, diagnosis_named
-from pet_alzheimer.tables import Row, folded, squeezed
+from pet_alzheimer.domain.classes import CLASSES, diagnosis_named
+from pet_alzheimer.io.tables import Row
+from pet_alzheimer.runtime.text import alphanumeric, casefolded
 
 from .cohort import Cohort, Entry
 
@@ -38,18 +39,18 @@ class Labels:
             name = self.class_of(entry.diagnosis)
             return dataclasses.replace(entry, diagnosis=name) if name else f"{entry.diagnosis} is mapped to no class."
 
-        used = Counter(folded(entry.diagnosis).strip(".").upper() for entry in cohort.entries if entry.diagnosis)
+        used = Counter(casefolded(entry.diagnosis).strip(".").upper() for entry in cohort.entries if entry.diagnosis)
         shown = [
             f"{label} as {self.class_of(label) or 'excluded'} ({count})"
             for label, count in sorted(used.items())
             if label != self.class_of(label)
         ]
-        return cohort.sifted(classed, f"Labels: {', '.join(shown)}." if shown else None)
+        return cohort.filtered(classed, f"Labels: {', '.join(shown)}." if shown else None)
 
 
 def _key(label: str) -> str:
     """CN and NC are one label, and 1.0 is 1. The signs in "Aβ+" and "Aβ-" count."""
     label = label.strip()
-    return {"cn": "nc", "dementia": "ad"}.get(key := squeezed(label.removesuffix(".0")), key) + "".join(
+    return {"cn": "nc", "dementia": "ad"}.get(key := alphanumeric(label.removesuffix(".0")), key) + "".join(
         sign for sign in label[:1] + label[-1:] if sign in "+-"
     )

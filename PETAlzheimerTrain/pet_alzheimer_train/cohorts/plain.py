@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pet_alzheimer.options import FWHM_RANGE_MM
-from pet_alzheimer.tables import Row, folded, read_table
+from pet_alzheimer.domain.options import FWHM_RANGE_MM
+from pet_alzheimer.io.tables import Row, read_table
+from pet_alzheimer.runtime.text import casefolded
 
-from .cells import days_in, particulars_in
+from .cells import days_in, demographics_in
 from .cohort import Cohort, Entry, Exclusion, Selection
 from .labels import Labels
 from .visits import with_nearest_diagnoses
@@ -22,7 +23,7 @@ def read_plain(table: Path, selection: Selection, labels: Labels) -> Cohort:
     ]
     rows = [row for row in rows if "scan" in row.cells]
     # Dates that decide nothing are not read, and so cannot be refused.
-    has_visits = len({folded(row.text("subject")) for row in rows}) < len(rows) and not selection.all_visits
+    has_visits = len({casefolded(row.text("subject")) for row in rows}) < len(rows) and not selection.all_visits
     days = days_in(rows, "date") if has_visits or selection.diagnoses else [None] * len(rows)
     cohort = Cohort([_entry(row, day, selection, labels) for row, day in zip(rows, days, strict=True)], unscanned)
     return with_dated_diagnoses(cohort, selection, labels)
@@ -33,12 +34,12 @@ def with_dated_diagnoses(cohort: Cohort, selection: Selection, labels: Labels) -
         return cohort
     rows = read_table(selection.diagnoses, ["subject", "date", "diagnosis"])
     exams = [
-        (folded(row.text("subject")), day, labels.in_row(row))
+        (casefolded(row.text("subject")), day, labels.in_row(row))
         for row, day in zip(rows, days_in(rows, "date"), strict=True)
         if day
     ]
     return with_nearest_diagnoses(
-        cohort, selection.diagnoses, exams, lambda entry: folded(entry.subject), selection.window_days
+        cohort, selection.diagnoses, exams, lambda entry: casefolded(entry.subject), selection.window_days
     )
 
 
@@ -50,5 +51,5 @@ def _entry(row: Row, day: int | None, selection: Selection, labels: Labels) -> E
         row.scan(selection.scans).resolve(),
         fwhm_mm=row.optional_number("fwhm", FWHM_RANGE_MM),
         day=day,
-        **particulars_in(row),
+        **demographics_in(row),
     )

@@ -5,8 +5,9 @@ import filecmp
 from collections import defaultdict
 from pathlib import Path
 
-from pet_alzheimer.errors import Refusal
-from pet_alzheimer.tables import NoSuchHeader, folded
+from pet_alzheimer.io.tables import NoSuchHeader
+from pet_alzheimer.runtime.errors import Refusal
+from pet_alzheimer.runtime.text import casefolded
 
 from . import adni, bids
 from .cohort import Cohort, Entry, Selection
@@ -25,7 +26,7 @@ def read_cohort(given: Path, selection: Selection) -> Cohort:
         first = f" {cohort.excluded[-1].scan}: {cohort.excluded[-1].reason}" if cohort.excluded else ""
         raise Refusal(f"{given} leaves no scan to use.{first}")
     _check_no_copies(cohort.entries)
-    return cohort.sifted(
+    return cohort.filtered(
         lambda entry: dataclasses.replace(entry, fwhm_mm=entry.fwhm_mm or selection.fwhm_mm, axes=selection.axes)
     )
 
@@ -62,14 +63,14 @@ def _once_each(cohort: Cohort, labels: Labels) -> Cohort:
     firsts: dict[object, Entry] = {}
 
     def first_mention(entry: Entry) -> Entry | str:
-        entry = dataclasses.replace(entry, subject=spellings.setdefault(folded(entry.subject), entry.subject))
+        entry = dataclasses.replace(entry, subject=spellings.setdefault(casefolded(entry.subject), entry.subject))
         classed = dataclasses.replace(entry, diagnosis=labels.class_of(entry.diagnosis) or entry.diagnosis or "none")
         if (first := firsts.setdefault(entry.source, classed)) is classed:
             return entry
         check_same_owner(first, classed)
         return "It is listed twice."
 
-    return cohort.sifted(first_mention)
+    return cohort.filtered(first_mention)
 
 
 def _check_no_copies(entries: list[Entry]) -> None:

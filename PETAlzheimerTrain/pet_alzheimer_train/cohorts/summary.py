@@ -1,4 +1,4 @@
-"""Who is in a cohort, as the first paper's Table 1 has it."""
+"""Who is in a cohort, by class."""
 
 import statistics
 from collections import Counter

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from pathlib import Path
 
-from pet_alzheimer.diagnoses import diagnosis_named
-from pet_alzheimer.errors import Refusal
+from pet_alzheimer.domain.classes import diagnosis_named
+from pet_alzheimer.runtime.errors import Refusal
 
 from .cohort import Cohort, Entry
 
@@ -38,7 +38,9 @@ def with_nearest_diagnoses(
                 raise Refusal(f"{table} gives {entry.subject} two diagnoses on {when}, {label} and {other}.")
         return dataclasses.replace(entry, diagnosis=label)
 
-    return cohort.sifted(diagnosed, f"Diagnoses: from {table.name}, the nearest within {window_days} days of the scan.")
+    return cohort.filtered(
+        diagnosed, f"Diagnoses: from {table.name}, the nearest within {window_days} days of the scan."
+    )
 
 
 def at_baseline(cohort: Cohort) -> Cohort:
@@ -52,7 +54,7 @@ def at_baseline(cohort: Cohort) -> Cohort:
         times = [scan.day if by_day else scan.visit for scan in scans]
         first = min((time for time in times if time is not None), default=math.inf)
         later |= {scan for scan, time in zip(scans, times, strict=True) if time is not None and time > first}
-    return cohort.sifted(
+    return cohort.filtered(
         lambda entry: "A later visit; --visits all takes it." if entry in later else entry,
         "Visits: each subject's earliest scan that has a class." if later else None,
     )

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from pet_alzheimer.networks.network import Network
-from pet_alzheimer.networks.reader import Reader
-from pet_alzheimer.tensors import to_tensor
+from pet_alzheimer.networks.slice_encoder import SliceEncoder
+from pet_alzheimer.runtime.tensors import to_tensor
 
 from .calibration import scan_weights
 
@@ -92,31 +92,33 @@ class Blocks:
         return block.to(self._device)
 
 
-class ReaderSlices:
-    """What one reader takes of some scans. Mirrored, a scan has left and right swapped."""
+class EncoderSlices:
+    """What one encoder takes of some scans. Mirrored, a scan has left and right swapped."""
 
-    def __init__(self, network: Network, reader: Reader, examples: Examples) -> None:
-        self._network, self._reader, self._view = network, reader, reader.groups[0].view
-        self._taught = torch.tensor([group.taught for group in reader.groups]).T  # (examples of a scan, groups)
-        self._last = network.design.grid.shape[0] - 1
-        self.example_count = len(examples) * len(self._taught)
-        first, stop = int(self._taught.min()), int(self._taught.max()) + 1
-        if network.design.mirrored and self._view == "sagittal":
+    def __init__(self, network: Network, encoder: SliceEncoder, examples: Examples) -> None:
+        self._network, self._encoder, self._view = network, encoder, encoder.groups[0].view
+        self._training_slices = torch.tensor(
+            [group.training_slices for group in encoder.groups]
+        ).T  # (examples of a scan, groups)
+        self._last = network.architecture.grid.shape[0] - 1
+        self.example_count = len(examples) * len(self._training_slices)
+        first, stop = int(self._training_slices.min()), int(self._training_slices.max()) + 1
+        if network.architecture.mirrored and self._view == "sagittal":
             first, stop = min(first, self._last + 1 - stop), max(stop, self._last + 1 - first)
         self._first = first
         self._blocks = Blocks(
-            examples, lambda each: network.design.planes(self._view, each)[first:stop], network.device
+            examples, lambda each: network.architecture.planes(self._view, each)[first:stop], network.device
         )
 
     def batches(self, size: int) -> Iterator[Batch]:
-        """An example is one slice from each of the reader's groups."""
-        for block, rows, depths, labels, weights in self._blocks.shuffled(len(self._taught), size):
-            mirror = torch.rand(len(rows)) < (0.5 if self._network.design.mirrored else 0)
-            yield self._inputs(block, rows, self._taught[depths, :, None], mirror), labels, weights
+        """An example is one slice from each of the encoder's groups."""
+        for block, rows, depths, labels, weights in self._blocks.shuffled(len(self._training_slices), size):
+            mirror = torch.rand(len(rows)) < (0.5 if self._network.architecture.mirrored else 0)
+            yield self._inputs(block, rows, self._training_slices[depths, :, None], mirror), labels, weights
 
-    def read(self, mirror: bool = False) -> Iterator[torch.Tensor]:
-        """The slices that give the answer, for a few scans at a time."""
-        indices = self._reader.read
+    def for_inference(self, mirror: bool = False) -> Iterator[torch.Tensor]:
+        """The inference slices, for a few scans at a time."""
+        indices = self._encoder.inference_slices
         for block in self._blocks.in_order():
             at_once = max(1, _PIXELS_AT_ONCE // (indices.numel() * block[0, 0].numel()))
             for rows in torch.arange(len(block)).split(at_once):
@@ -125,7 +127,7 @@ class ReaderSlices:
     @torch.no_grad()
     def features(self, mirror: bool = False) -> torch.Tensor:
         """(scans, groups, slices, features)."""
-        return torch.cat([self._reader(slices) for slices in self.read(mirror)])
+        return torch.cat([self._encoder(slices) for slices in self.for_inference(mirror)])
 
     def _inputs(
         self, block: torch.Tensor, rows: torch.Tensor, indices: torch.Tensor, mirror: torch.Tensor

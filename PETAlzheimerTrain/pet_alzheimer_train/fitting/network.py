@@ -1,15 +1,16 @@
-"""Fits a network in the first paper's stages: the CNNs, the choice of groups, the BGRUs, the fusion."""
+"""Fits a network in stages: the slice encoders, the choice of groups, each view's combiner, and the fusion."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
 
+from pet_alzheimer.domain.classes import ClassSet
 from pet_alzheimer.networks.network import Network, View, as_sequence
-from pet_alzheimer.networks.reader import Reader
+from pet_alzheimer.networks.slice_encoder import SliceEncoder
 
 from .calibration import balanced_loss, best_fusion, scan_weights, strong_groups
-from .examples import Batch, Examples, ReaderSlices, shuffled_batches
+from .examples import Batch, EncoderSlices, Examples, shuffled_batches
 from .settings import FitSettings
 from .stages import Stage, Trainer
 
@@ -24,7 +25,7 @@ class Fit:
 class Fitter:
     training: Examples
     validation: Examples
-    classes: Sequence[str]  # the first gives the control mean
+    classes: ClassSet
     settings: FitSettings
     trainer: Trainer
 
@@ -32,23 +33,28 @@ class Fitter:
         return self.fit_from_scratch(self.untrained())
 
     def untrained(self) -> Network:
-        design = self.settings.design
+        architecture = self.settings.architecture
         self.trainer.reseed()
-        network = Network(design, self.classes, {view: design.groups(view) for view in self.settings.views})
+        network = Network(architecture, self.classes, {view: architecture.groups(view) for view in self.settings.views})
         network.control_mean = self.control_mean()
         return network.to(self.settings.device).eval()
 
+    @property
+    def controls(self) -> list[int]:
+        """Their places among the training scans."""
+        control = self.classes.index(self.classes.control)
+        return [place for place, label in enumerate(self.training.classes) if label == control]
+
     def control_mean(self) -> torch.Tensor:
-        controls = [place for place, label in enumerate(self.training.classes) if label == 0]
-        total = torch.zeros(self.settings.design.grid.shape)
-        for place in controls:
+        total = torch.zeros(self.settings.architecture.grid.shape)
+        for place in self.controls:
             total += self.training.volume(place)
-        return total / len(controls)
+        return total / len(self.controls)
 
     def fit_from_scratch(self, network: Network) -> Fit:
         groups = {}
         for view in network.views:
-            losses = self.fit_readers(network, view)
+            losses = self.fit_encoders(network, view)
             kept = [view.groups[place] for place in strong_groups(losses, len(self.classes))]
             groups[view.name] = [group.number for group in kept]
             view.keep(kept)
@@ -57,17 +63,17 @@ class Fitter:
         network.fusion_weights, network.temperature = best_fusion(view_logits(network, self.validation), labels)
         return Fit(network.requires_grad_(False), groups)
 
-    def fit_readers(self, network: Network, view: View) -> list[float]:
+    def fit_encoders(self, network: Network, view: View) -> list[float]:
         """Gives each group's validation loss."""
-        share = 1 / len(network.views) / len(view.readers)
-        return [loss for reader in view.readers for loss in self._fit_reader(network, reader, share)]
+        share = 1 / len(network.views) / len(view.encoders)
+        return [loss for encoder in view.encoders for loss in self._fit_encoder(network, encoder, share)]
 
     def fit_combiner(self, network: Network, view: View) -> None:
-        """The readers are frozen by now, so their features are computed once."""
-        design, device = network.design, network.device
-        if design.combiner_recipe is None:
+        """The encoders are frozen by now, so their features are computed once."""
+        architecture, device = network.architecture, network.device
+        if architecture.combiner_schedule is None:
             return
-        mirrors = (False, True) if design.mirrored else (False,)
+        mirrors = (False, True) if architecture.mirrored else (False,)
         inputs = torch.cat([sequences(network, view, self.training, mirror) for mirror in mirrors])
         labels = self.training.labels(device).repeat(len(mirrors))
         weights, held_out = scan_weights(labels), sequences(network, view, self.validation)
@@ -78,9 +84,9 @@ class Fitter:
 
         self.trainer.train(
             Stage(
-                f"{view.name} {design.view_model}",
+                f"{view.name} {architecture.view_model}",
                 view.combiner,
-                self.settings.recipe(design.combiner_recipe),
+                self.settings.schedule(architecture.combiner_schedule),
                 len(labels),
                 batches,
                 lambda features, *truth: balanced_loss(view.combiner(features), *truth),
@@ -88,21 +94,21 @@ class Fitter:
             )
         )
 
-    def _fit_reader(self, network: Network, reader: Reader, share: float) -> list[float]:
-        slices, held_out = (ReaderSlices(network, reader, each) for each in (self.training, self.validation))
+    def _fit_encoder(self, network: Network, encoder: SliceEncoder, share: float) -> list[float]:
+        slices, held_out = (EncoderSlices(network, encoder, each) for each in (self.training, self.validation))
 
         @torch.no_grad()
         def group_losses() -> torch.Tensor:
-            return balanced_loss(reader.vote(held_out.features()), self.validation.labels(network.device)).mean(-1)
+            return balanced_loss(encoder.vote(held_out.features()), self.validation.labels(network.device)).mean(-1)
 
         self.trainer.train(
             Stage(
-                f"{reader.groups[0].view} CNN",
-                reader,
-                self.settings.recipe(network.design.reader_recipe),
+                f"{encoder.groups[0].view} CNN",
+                encoder,
+                self.settings.schedule(network.architecture.encoder_schedule),
                 slices.example_count,
                 slices.batches,
-                lambda inputs, *truth: balanced_loss(reader.vote(reader(inputs)), *truth).mean(),
+                lambda inputs, *truth: balanced_loss(encoder.vote(encoder(inputs)), *truth).mean(),
                 lambda: float(group_losses().mean()),
                 share,
             )
@@ -112,7 +118,7 @@ class Fitter:
 
 def sequences(network: Network, view: View, examples: Examples, mirror: bool = False) -> torch.Tensor:
     """(scans, slices, features): what the view's combiner reads."""
-    return as_sequence([ReaderSlices(network, reader, examples).features(mirror) for reader in view.readers])
+    return as_sequence([EncoderSlices(network, encoder, examples).features(mirror) for encoder in view.encoders])
 
 
 @torch.no_grad()
@@ -125,10 +131,10 @@ def view_logits(network: Network, examples: Examples) -> torch.Tensor:
 @torch.no_grad()
 def best_group_scores(fit: Fit, view: View, examples: Examples) -> torch.Tensor:
     """(scans, classes): the mean over the slices of the view's best group, from its CNN alone."""
-    reader, place = next(
-        (reader, place)
-        for reader in view.readers
-        for place, group in enumerate(reader.groups)
+    encoder, place = next(
+        (encoder, place)
+        for encoder in view.encoders
+        for place, group in enumerate(encoder.groups)
         if group.number == fit.groups[view.name][0]
     )
-    return reader.vote(ReaderSlices(fit.network, reader, examples).features())[:, place].softmax(-1).mean(1)
+    return encoder.vote(EncoderSlices(fit.network, encoder, examples).features())[:, place].softmax(-1).mean(1)

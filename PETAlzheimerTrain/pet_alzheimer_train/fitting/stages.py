@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from pet_alzheimer.errors import Refusal
-from pet_alzheimer.files import written_whole
-from pet_alzheimer.networks.design import Recipe
+from pet_alzheimer.networks.architecture import Schedule
+from pet_alzheimer.runtime.errors import Refusal
+from pet_alzheimer.runtime.files import written_whole
 
 from .examples import Batch
 
@@ -27,7 +27,7 @@ SECONDS_BETWEEN_CHECKPOINTS = 30.0
 class Stage:
     kind: str  # such as "axial CNN"
     part: nn.Module
-    recipe: Recipe
+    schedule: Schedule
     example_count: int
     batches: Callable[[int], Iterator[Batch]]  # an epoch, in batches of about that size
     loss_of: Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
@@ -37,7 +37,7 @@ class Stage:
 
 @dataclass(eq=False)
 class Trainer:
-    """Trains the stages of one fit, in their order. All chance comes from `seed`, the stage and the epoch."""
+    """Trains the stages of one fit in order, and seeds the random generator anew for each stage and epoch."""
 
     seed: int = 0
     mixed_precision: bool = False
@@ -70,11 +70,11 @@ class Trainer:
         stepper, curve, best = Stepper(stage, self.mixed_precision), stored["curve"], stored["best"]
         if curve:
             stepper.restore(stored["stepper"])
-        elif stage.recipe.primed:
-            _prime(stage.part)
-        epochs, saved_at = epoch_count(stage.recipe, stage.example_count), time.monotonic()
+        elif stage.schedule.zero_initialised:
+            _zero_initialise(stage.part)
+        epochs, saved_at = epoch_count(stage.schedule, stage.example_count), time.monotonic()
         self.on_progress(stage.share * len(curve) / epochs)
-        while len(curve) < epochs and not _has_stalled(stage.recipe, curve):
+        while len(curve) < epochs and not _has_stalled(stage.schedule, curve):
             self.reseed(len(curve))
             training_loss = self._epoch(stage, stepper, len(curve), epochs)
             stage.part.eval()
@@ -94,7 +94,7 @@ class Trainer:
     def _epoch(self, stage: Stage, stepper: "Stepper", epoch: int, epochs: int) -> float:
         stage.part.train()
         done, total = 0.0, torch.zeros(())
-        for batch in stage.batches(stage.recipe.batch):
+        for batch in stage.batches(stage.schedule.batch):
             share = len(batch[0]) / stage.example_count
             total = total + share * stepper.step(batch, (epoch + done + share / 2) / epochs)
             done += share
@@ -108,12 +108,12 @@ class Stepper:
     def __init__(self, stage: Stage, mixed_precision: bool) -> None:
         # Until glibc has freed a block this large, it hands each step's memory back to the system.
         torch.empty(32_000_000, dtype=torch.uint8)
-        self._stage, self._optimiser = stage, _optimiser(stage.part, stage.recipe)
+        self._stage, self._optimiser = stage, _optimiser(stage.part, stage.schedule)
         self._device_type = next(stage.part.parameters()).device.type
         self._scaler = _loss_scaler(self._device_type) if mixed_precision else None
 
     def step(self, batch: Batch, progress: float) -> torch.Tensor:
-        self._optimiser.param_groups[0]["lr"] = _rate(self._stage.recipe, progress)
+        self._optimiser.param_groups[0]["lr"] = _learning_rate(self._stage.schedule, progress)
         self._optimiser.zero_grad()
         if self._scaler:
             with torch.autocast(self._device_type, torch.half):
@@ -138,12 +138,12 @@ class Stepper:
         return [self._stage.part, self._optimiser, *([self._scaler] if self._scaler else [])]
 
 
-def epoch_count(recipe: Recipe, example_count: int) -> int:
-    return max(recipe.epochs, math.ceil(recipe.least_steps / math.ceil(example_count / recipe.batch)))
+def epoch_count(schedule: Schedule, example_count: int) -> int:
+    return max(schedule.epochs, math.ceil(schedule.minimum_steps / math.ceil(example_count / schedule.batch)))
 
 
 @torch.no_grad()
-def _prime(part: nn.Module) -> None:
+def _zero_initialise(part: nn.Module) -> None:
     """The last layer starts with no opinion to unlearn. Before a batch norm, smaller weights only learn faster."""
     layers = [layer for layer in part.modules() if list(layer.parameters(recurse=False))]
     for parameter in layers[-1].parameters():
@@ -153,10 +153,10 @@ def _prime(part: nn.Module) -> None:
             layer.weight /= 4
 
 
-def _has_stalled(recipe: Recipe, curve: list[tuple[float, float]]) -> bool:
+def _has_stalled(schedule: Schedule, curve: list[tuple[float, float]]) -> bool:
     """A cycle is never cut short: its best epochs come last."""
     losses = [loss for _, loss in curve]
-    return recipe.optimiser != "one-cycle" and bool(losses) and min(losses) not in losses[-PATIENCE_EPOCHS:]
+    return schedule.optimiser != "one-cycle" and bool(losses) and min(losses) not in losses[-PATIENCE_EPOCHS:]
 
 
 def _save(file: Path | None, state: dict[str, Any]) -> None:
@@ -165,21 +165,23 @@ def _save(file: Path | None, state: dict[str, Any]) -> None:
             torch.save(state, stream)
 
 
-def _optimiser(part: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimiser(part: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
     # torch has had the fused step for the CPU since 2.4.
     fused: dict[str, Any] = {"fused": True} if torch.__version__ >= "2.4" else {}
-    if recipe.optimiser in ("momentum", "nesterov"):
-        nesterov = recipe.optimiser == "nesterov"
-        return torch.optim.SGD(part.parameters(), recipe.rate, 0.9, 0, recipe.weight_decay, nesterov, **fused)
-    adam = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.AdamW
-    return adam(part.parameters(), recipe.rate, weight_decay=recipe.weight_decay, **fused)
+    if schedule.optimiser in ("momentum", "nesterov"):
+        nesterov = schedule.optimiser == "nesterov"
+        return torch.optim.SGD(
+            part.parameters(), schedule.learning_rate, 0.9, 0, schedule.weight_decay, nesterov, **fused
+        )
+    adam = torch.optim.Adam if schedule.optimiser == "adam" else torch.optim.AdamW
+    return adam(part.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, **fused)
 
 
 def _loss_scaler(device_type: str) -> Any:
     return torch.amp.GradScaler(device_type) if torch.__version__ >= "2.3" else torch.cuda.amp.GradScaler()
 
 
-def _rate(recipe: Recipe, progress: float) -> float:
-    if recipe.optimiser != "one-cycle":
-        return recipe.rate
-    return recipe.rate * min(progress / 0.15, (1 - progress) / 0.85)
+def _learning_rate(schedule: Schedule, progress: float) -> float:
+    if schedule.optimiser != "one-cycle":
+        return schedule.learning_rate
+    return schedule.learning_rate * min(progress / 0.15, (1 - progress) / 0.85)

@@ -1,11 +1,11 @@
-"""Every alignment on one page, worst first."""
+"""Every registration on one page, worst first."""
 
 from pathlib import Path
 
-from pet_alzheimer.notices import MEASUREMENT_NOTICE
+from pet_alzheimer.domain.notices import MEASUREMENT_NOTICE
 from pet_alzheimer.report.pages import write_page
 
-from ..dataset import Dataset
+from ..datasets.dataset import Dataset
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -16,5 +16,5 @@ def write_contact_sheet(dataset: Dataset, path: Path) -> None:
         TEMPLATES / "alignments.html",
         notice=MEASUREMENT_NOTICE + (" Scans here are simulated." if dataset.simulated else ""),
         refused=[each for each in dataset.cohort.excluded if each.is_fault],
-        scans=sorted(zip(dataset.entries, dataset.scans, strict=True), key=lambda pair: pair[1].explained),
+        scans=sorted(zip(dataset.entries, dataset.scans, strict=True), key=lambda pair: pair[1].r_squared),
     )

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..cohorts.cohort import Cohort
-from ..experiments import Experiment
-from ..jobs import NETWORK
-from .published import FIRST_PAPER
+from ..study.experiments import Experiment
+from ..study.jobs import NETWORK
+from .published import CNN_BGRU_SOURCE
 from .tables import Table
 
 
@@ -32,7 +32,7 @@ def measure_rows(tables: list[Table]) -> Iterator[dict]:
                     "measure": name,
                     **vars(figure),
                     "published_on_other_data": line.published.get(name),
-                    "published_in": FIRST_PAPER if name in line.published else None,
+                    "published_in": CNN_BGRU_SOURCE if name in line.published else None,
                 }
 
 

@@ -10,19 +10,19 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from pet_alzheimer.domain.classes import DIAGNOSES
+from pet_alzheimer.domain.maps import heatmap_name
 from pet_alzheimer.report.colours import overlay_scale
-from pet_alzheimer.report.dossier import heatmap_name
 from pet_alzheimer.report.figures import overlay_strip
 from pet_alzheimer.report.pictures import SliceDrawer
 from pet_alzheimer.space.atlas import load_atlas
 
 from ..baselines.networks import TITLES
-from ..experiments import LINEAR, Experiment
-from ..jobs import NETWORK, UNCHANGED
-from .metrics import confusion_of
+from ..evaluation.metrics import confusion_of
+from ..study.experiments import LINEAR, Experiment
+from ..study.jobs import NETWORK, UNCHANGED
 from .tables import Table
 
-_CLASS_COLOURS = {"NC": "#0072b2", "MCI": "#e69f00", "AD": "#d55e00"}
 _PRECUNEUS_XY_MM = (-4, -56)
 
 
@@ -75,7 +75,7 @@ def calibration_figure(experiment: Experiment) -> Figure:
         scores, truth = scored.probabilities[:, place], scored.labels == place
         bins = np.array_split(np.argsort(scores), min(10, max(1, len(scores) // 40)))
         said, found = ([np.average(values[each], weights=weights[each]) for each in bins] for values in (scores, truth))
-        axes.plot(said, found, "o-", color=_CLASS_COLOURS[name], ms=4, label=name)
+        axes.plot(said, found, "o-", color=DIAGNOSES[name].colour, ms=4, label=name)
     axes.plot([0, 1], [0, 1], ":", color="grey", lw=1)
     axes.set(title="Calibration", xlabel="Score", ylabel="Share with that diagnosis", aspect="equal")
     axes.legend(frameon=False)

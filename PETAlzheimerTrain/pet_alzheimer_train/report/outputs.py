@@ -7,31 +7,32 @@ from pathlib import Path
 
 import numpy as np
 
-from pet_alzheimer.classification import on_atlas
-from pet_alzheimer.diagnoses import CLASSES, INDETERMINATE
-from pet_alzheimer.files import write_table
+from pet_alzheimer.domain.classes import CLASSES, INDETERMINATE
+from pet_alzheimer.domain.notices import short_notice_for
+from pet_alzheimer.io.nifti import write_nifti
 from pet_alzheimer.networks.model import Model, load_model, save_model
-from pet_alzheimer.notices import short_notice_for
+from pet_alzheimer.pipeline.classification import on_atlas
 from pet_alzheimer.report.pages import write_page
-from pet_alzheimer.scans.nifti import write_nifti
+from pet_alzheimer.runtime.files import write_table
+from pet_alzheimer.runtime.tensors import CPU, to_tensor
 from pet_alzheimer.space.atlas import MNI_GRID
-from pet_alzheimer.tensors import CPU, to_tensor
 
 from ..baselines.shuffled import SHUFFLES
 from ..cohorts.summary import demographics
-from ..experiments import Experiment
-from ..jobs import NETWORK
-from ..models import model_of
+from ..evaluation.metrics import MEASURES, RESAMPLES
+from ..study.experiments import Experiment
+from ..study.jobs import NETWORK
+from ..study.models import model_of
 from . import figures, published
 from .contact_sheet import TEMPLATES, write_contact_sheet
 from .exports import exclusion_rows, measure_rows, prediction_rows
-from .metrics import MEASURES, RESAMPLES
 from .tables import THREE_CLASSES, Table, tables_of
 
+_TASKS = ("", *(f"-{pair.target}-{pair.control}" for pair in CLASSES.pairs()))
 _OURS = (
     *("report.html", "alignments.html"),
-    *(f"model{task}.safetensors" for task in ("", "-AD-NC", "-MCI-NC")),
-    *(f"predictions{task}.csv" for task in ("", "-AD-NC", "-MCI-NC")),
+    *(f"model{task}.safetensors" for task in _TASKS),
+    *(f"predictions{task}.csv" for task in _TASKS),
     *(f"tables/{name}.csv" for name in ("measures", "demographics", "excluded")),
     *(f"figures/{name}.svg" for name in ("roc", "confusion", "calibration", "learning", "heatmap")),
     *(f"figures/heatmap-{name}.nii.gz" for name in CLASSES),
@@ -50,7 +51,7 @@ def write_study(experiments: list[Experiment], name: str, out: Path) -> tuple[li
 
 def _write_all(experiments: list[Experiment], name: str, folder: Path) -> tuple[list[Table], str]:
     main, start = experiments[0], experiments[0].settings.start
-    suffixes = ["", *(f"-{each.classes[1]}-{each.classes[0]}" for each in experiments[1:])]
+    suffixes = ["", *(f"-{each.classes.target}-{each.classes.control}" for each in experiments[1:])]
     model = load_model(start, CPU) if start and not main.learns else model_of(main, name)
     notice = model.card.notice
     if main.dataset.simulated:
@@ -98,14 +99,14 @@ def _figures(main: Experiment, tables: list[Table], model: Model, folder: Path) 
         for name, values in means.items():
             description = short_notice_for(model.card.simulated)
             write_nifti(folder / f"figures/heatmap-{name}.nii.gz", values, MNI_GRID, description)
-        yield "heatmap", figures.heatmap_figure(means, main.classes[-1])
+        yield "heatmap", figures.heatmap_figure(means, main.classes.target)
 
 
 def _mean_heatmaps(experiment: Experiment) -> dict[str, np.ndarray]:
     sums = sum(job.heatmap_sums() for job in experiment.jobs if job.heatmaps)
     counts = np.bincount(experiment.scores[NETWORK].labels, minlength=len(experiment.classes))
     return {
-        name: on_atlas(to_tensor(total / count), experiment.settings.design.grid)
+        name: on_atlas(to_tensor(total / count), experiment.settings.architecture.grid)
         for name, total, count in zip(experiment.classes, np.asarray(sums), counts, strict=True)
         if count
     }

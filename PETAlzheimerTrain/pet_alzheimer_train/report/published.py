@@ -1,10 +1,12 @@
 """The papers' own figures. They come from other data, and are never a result of this program."""
 
-FIRST_PAPER = "Liu, Cheng and Yan 2018, Tables 3 and 4: FDG of 339 ADNI subjects, a network for each task, ten folds"
-SECOND_PAPER = (
-    "The paper of the parallel CNN reports an accuracy on three classes of 95.51% in its abstract and 91.51% in its "
-    "conclusion, for sagittal slices of florbetaben scans from one hospital. Its formula is that of precision, and it "
-    "states no split by subject, so no figure here can be compared with it."
+CNN_BGRU_SOURCE = (
+    "Liu, Cheng and Yan 2018, Tables 3 and 4: FDG of 339 ADNI subjects, a network for each task, ten folds"
+)
+PARALLEL_CNN_NOTE = (
+    "Baydargil et al. 2020 report an accuracy on three classes of 95.51% in the abstract and 91.51% in the "
+    "conclusion, for sagittal slices of florbetaben scans from one hospital. Their formula is that of precision, "
+    "and they state no split by subject, so no figure here can be compared with it."
 )
 
 # Accuracy, sensitivity, specificity and AUC, in percent: for AD/NC, then for MCI/NC.
@@ -25,7 +27,7 @@ PUBLISHED_MEASURES = ("accuracy", "sensitivity", "specificity", "auc")
 
 
 def published(architecture: str, task: str, scorer: str) -> dict[str, float]:
-    """As shares. Empty where the first paper has no such row."""
+    """As shares. Empty where the CNN-BGRU's paper has no such row."""
     rows = _OF_ITS_BASELINES | (_OF_THE_CNN_BGRU if architecture == "cnn-bgru" else {})
     percentages = dict(zip(("AD/NC", "MCI/NC"), rows.get(scorer, ()), strict=False)).get(task, ())
     return {name: value / 100 for name, value in zip(PUBLISHED_MEASURES, percentages, strict=False) if value}

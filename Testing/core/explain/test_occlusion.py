@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from pet_alzheimer import classify
-from pet_alzheimer.diagnoses import CLASSES
-from pet_alzheimer.errors import Cancelled
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.families import AMYLOID, METABOLISM
 from pet_alzheimer.explain.coverage import unseen_map
 from pet_alzheimer.explain.evidence import regional_evidence
 from pet_alzheimer.explain.occlusion import Cubes, occlusion_maps
@@ -18,18 +18,19 @@ from pet_alzheimer.networks import cnn_bgru, parallel_cnn
 from pet_alzheimer.networks.model import bundled_model_file, load_model
 from pet_alzheimer.networks.network import Network
 from pet_alzheimer.networks.votes import GroupVote, ViewVote
+from pet_alzheimer.preprocessing.intensity import brain_mask, network_input
+from pet_alzheimer.runtime.errors import Cancelled
+from pet_alzheimer.runtime.tensors import CPU, to_array
 from pet_alzheimer.space.atlas import MNI_GRID, load_atlas
 from pet_alzheimer.space.grid import Grid
-from pet_alzheimer.space.normalise import brain_mask, normalised
 from pet_alzheimer.space.views import VIEW_AXES
-from pet_alzheimer.tensors import CPU, to_array
 from support.scans import lowered
 
 
 @torch.no_grad()
 def plain_occlusion(network, volume):
     """The whole network, once for each cube."""
-    cubes = Cubes.on(network.design.grid)
+    cubes = Cubes.on(network.architecture.grid)
 
     def odds(volumes):
         probabilities = network(volumes).double().exp()
@@ -52,36 +53,38 @@ def assert_equal_within_a_thousandth_of_the_peak(fast, plain):
     assert (fast - plain).abs().max() < 0.001 * plain.abs().max()
 
 
-@pytest.mark.parametrize(("kind", "tracer"), [("FDG", "fdg"), ("amyloid", "amyloid")])
-def test_the_fast_heatmap_of_each_bundled_model_equals_plain_occlusion(request, kind, tracer):
-    network = load_model(bundled_model_file(kind), CPU).network
+@pytest.mark.parametrize(("family", "tracer"), [(METABOLISM, "fdg"), (AMYLOID, "amyloid")])
+def test_the_fast_heatmap_of_each_bundled_model_equals_plain_occlusion(request, family, tracer):
+    network = load_model(bundled_model_file(family), CPU).network
     scan = classify(request.getfixturevalue(tracer).scan, heatmap=False).scan
-    volume = normalised(scan.aligned, kind, network.design.grid, None, CPU)
-    fast = occlusion_maps(network, volume, to_array(brain_mask(network.design.grid, CPU)))
+    volume = network_input(scan.registered, scan.tracer.family.preprocessing, None, network.architecture.grid, CPU)
+    fast = occlusion_maps(network, volume, to_array(brain_mask(network.architecture.grid, CPU)))
     assert_equal_within_a_thousandth_of_the_peak(fast, plain_occlusion(network, volume))
 
 
 def test_it_also_holds_with_a_cnn_for_each_group_and_cropped_slices():
     torch.manual_seed(0)
     small = {"grid": Grid.centred((55, 60, 57), 1.0, (0, 0, 0)), "crop": 52, "dense_widths": (16, 8), "hidden": 8}
-    design = dataclasses.replace(cnn_bgru.PAPER, group_counts=(6, 6, 6), **small)
-    network = Network(design, CLASSES, {view: design.groups(view)[::2] for view in VIEW_AXES}).eval()
-    network.control_mean, volume = 30 * torch.rand(2, *design.grid.shape)
-    fast = occlusion_maps(network, volume, np.ones(design.grid.shape, bool))
+    architecture = dataclasses.replace(cnn_bgru.PAPER, group_counts=(6, 6, 6), **small)
+    network = Network(architecture, CLASSES, {view: architecture.groups(view)[::2] for view in VIEW_AXES}).eval()
+    network.control_mean, volume = 30 * torch.rand(2, *architecture.grid.shape)
+    fast = occlusion_maps(network, volume, np.ones(architecture.grid.shape, bool))
     assert_equal_within_a_thousandth_of_the_peak(fast, plain_occlusion(network, volume))
 
 
-@pytest.mark.parametrize("design", [cnn_bgru.PAPER, parallel_cnn.PAPER], ids=lambda design: design.architecture)
+@pytest.mark.parametrize(
+    "architecture", [cnn_bgru.PAPER, parallel_cnn.PAPER], ids=lambda architecture: architecture.name
+)
 @torch.no_grad()
-def test_patching_equals_the_papers_branches_at_edges_and_corners(design):
+def test_patching_equals_the_papers_branches_at_edges_and_corners(architecture):
     torch.manual_seed(0)
-    side = design.plane("axial")[0]
+    side = architecture.plane("axial")[0]
     slices, values = torch.rand(2, side, side), torch.rand(4, 25, 25, 1)
     corners, owners = np.array([[0, 0], [side - 25, side - 25], [1, 67], [60, 31]]), np.array([0, 1, 1, 0])
     patched = slices[owners.tolist()]
     for each, value, (row, column) in zip(patched, values, corners, strict=True):
         each[row : row + 25, column : column + 25] = value[..., 0]
-    for branch in design.readers(design.groups("axial")[:1], 3)[0].eval().branches.values():
+    for branch in architecture.encoders(architecture.groups("axial")[:1], 3)[0].eval().branches.values():
         for layer in branch:
             if isinstance(layer, nn.BatchNorm2d):
                 nn.init.normal_(layer.bias, std=0.1)
@@ -90,14 +93,18 @@ def test_patching_equals_the_papers_branches_at_edges_and_corners(design):
 
 
 def test_the_papers_mode_marks_only_the_best_group_and_measures_its_vote():
-    design = cnn_bgru.COMPACT
-    group = design.groups("axial")[6]
-    network = Network(design, CLASSES, {"axial": design.groups("axial")}).eval().requires_grad_(False)
-    volume, reader = torch.rand(design.grid.shape), network.views[0].readers[0]
+    architecture = cnn_bgru.COMPACT
+    group = architecture.groups("axial")[6]
+    network = Network(architecture, CLASSES, {"axial": architecture.groups("axial")}).eval().requires_grad_(False)
+    volume, encoder = torch.rand(architecture.grid.shape), network.views[0].encoders[0]
     maps = paper_occlusion_maps(network, volume, {"axial": 6}, np.ones(volume.shape, bool), lambda: None)
 
     def odds(each):
-        ad = reader.vote(reader(network.slices(each[None], "axial", reader.read)))[0, 6].softmax(-1).mean(0)[2]
+        ad = (
+            encoder.vote(encoder(network.slices(each[None], "axial", encoder.inference_slices)))[0, 6]
+            .softmax(-1)
+            .mean(0)[2]
+        )
         return (ad / (1 - ad)).log()
 
     blacked = volume.clone()
@@ -106,13 +113,13 @@ def test_the_papers_mode_marks_only_the_best_group_and_measures_its_vote():
     assert maps.abs().sum((0, 1, 2)).nonzero().flatten().tolist() == list(group.slices)
 
 
-def test_a_checkpoint_can_stop_it():
+def test_a_cancel_callback_can_stop_it():
     def cancel():
         raise Cancelled
 
-    network = load_model(bundled_model_file("FDG"), CPU).network
+    network = load_model(bundled_model_file(METABOLISM), CPU).network
     with pytest.raises(Cancelled):
-        occlusion_maps(network, network.control_mean, np.ones(network.design.grid.shape, bool), cancel)
+        occlusion_maps(network, network.control_mean, np.ones(network.architecture.grid.shape, bool), cancel)
 
 
 def test_the_evidence_is_summed_over_named_regions_and_sides(fdg):

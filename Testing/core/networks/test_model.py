@@ -6,12 +6,13 @@ import safetensors.torch
 import torch
 
 from pet_alzheimer import Refusal, classify
-from pet_alzheimer.diagnoses import label_for
+from pet_alzheimer.domain.classes import label_for
+from pet_alzheimer.domain.families import METABOLISM
 from pet_alzheimer.networks.model import bundled_model_file, load_model, save_model
+from pet_alzheimer.runtime.tensors import CPU
 from pet_alzheimer.sample import SAMPLE_SCAN
-from pet_alzheimer.tensors import CPU
 
-BUNDLED = bundled_model_file("FDG")
+BUNDLED = bundled_model_file(METABOLISM)
 
 
 def rewritten(tmp_path, card_changes=None, tensor_changes=None):
@@ -22,15 +23,17 @@ def rewritten(tmp_path, card_changes=None, tensor_changes=None):
     return tmp_path / "model.safetensors"
 
 
-def test_a_model_that_is_loaded_and_saved_is_the_same_file(tmp_path):
-    save_model(load_model(BUNDLED, CPU), tmp_path / "copy.safetensors")
-    assert (tmp_path / "copy.safetensors").read_bytes() == BUNDLED.read_bytes()
+def test_a_model_that_is_saved_and_loaded_is_the_same_model(tmp_path, sample_result):
+    save_model(load_model(BUNDLED, CPU), tmp_path / "once")
+    save_model(load_model(tmp_path / "once", CPU), tmp_path / "twice")
+    assert (tmp_path / "once").read_bytes() == (tmp_path / "twice").read_bytes()
+    assert classify(SAMPLE_SCAN, model=tmp_path / "twice", heatmap=False).probabilities == sample_result.probabilities
 
 
 @pytest.mark.parametrize(
     ("card", "tensors", "cause"),
     [
-        ({"format_version": 3}, None, "needs a newer PETAlzheimer"),
+        ({"format_version": 4}, None, "needs a newer PETAlzheimer"),
         ({"architecture": "transformer"}, None, "architecture transformer"),
         ({"groups": {"axial": [0]}}, None, "damaged"),
         (None, {"temperature": torch.tensor(torch.nan)}, "not numbers"),
@@ -60,17 +63,13 @@ def test_a_close_call_is_indeterminate():
 
 @pytest.mark.parametrize("where", ["weights", "card"])
 def test_a_model_with_one_changed_byte_is_refused(tmp_path, where):
-    content = bytearray(bundled_model_file("FDG").read_bytes())
+    content = bytearray(bundled_model_file(METABOLISM).read_bytes())
     content[len(content) // 2 if where == "weights" else content.index(b"MCI")] ^= 1
     (tmp_path / "ours.safetensors").write_bytes(content)
     with pytest.raises(Refusal, match=r"ours.safetensors is damaged"):
         load_model(tmp_path / "ours.safetensors", CPU)
 
 
-def test_a_model_of_format_1_opens_and_answers_the_same(tmp_path, sample_result):
-    with safetensors.safe_open(bundled_model_file("FDG"), "pt") as file:
-        card = json.loads(file.metadata()["card"]) | {"format_version": 1, "digest": "0123456789ab"}
-    tensors = safetensors.torch.load_file(bundled_model_file("FDG"))
-    del card["checksum"], tensors["offsets"]
-    safetensors.torch.save_file(tensors, tmp_path / "old", {"card": json.dumps(card)})
-    assert classify(SAMPLE_SCAN, model=tmp_path / "old", heatmap=False).probabilities == sample_result.probabilities
+def test_a_model_cannot_escape_its_checksum_by_claiming_format_1(tmp_path):
+    with pytest.raises(Refusal, match="format 1, which is not read"):
+        load_model(rewritten(tmp_path, {"format_version": 1}), CPU)

@@ -11,9 +11,9 @@ import pytest
 from pet_alzheimer import classify
 from pet_alzheimer.report.as_html import report_html
 from pet_alzheimer.report.as_text import report_text
-from pet_alzheimer.report.dossier import Dossier, SignOff
 from pet_alzheimer.report.pictures import SliceDrawer
 from pet_alzheimer.report.record import result_record
+from pet_alzheimer.report.report_data import ReportData, SignOff
 from pet_alzheimer.space.atlas import MNI_GRID
 from support.dicom import write_series
 
@@ -25,7 +25,7 @@ def signed(amyloid, tmp_path_factory):
     folder = write_series(amyloid.scan, tmp_path_factory.mktemp("Müller") / "pet", "Florbetaben", injected="084500")
     result = classify(folder)
     sign_off = SignOff("A <i>reader</i>", "Positive", "First line\n<script>document.body.remove()</script>")
-    return Dossier(result_record(result), result.maps, result.scan.acquisition.identity, sign_off)
+    return ReportData(result_record(result), result.maps, result.scan.acquisition.identity, sign_off)
 
 
 def test_the_patients_right_is_drawn_on_the_left_and_the_face_first():

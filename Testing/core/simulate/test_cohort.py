@@ -3,7 +3,7 @@ import csv
 import numpy as np
 
 from pet_alzheimer import measure_only
-from pet_alzheimer.scans.reading import read_scan
+from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.simulate.disease import draw_severity
 from support.scans import subject
 

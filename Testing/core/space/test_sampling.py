@@ -3,9 +3,9 @@ import pytest
 import torch
 from scipy import ndimage
 
+from pet_alzheimer.runtime.tensors import to_array, to_tensor
 from pet_alzheimer.space.grid import Grid, affine, rotation
 from pet_alzheimer.space.sampling import FWHM_PER_SIGMA, blur, resample
-from pet_alzheimer.tensors import to_array, to_tensor
 
 
 @pytest.mark.parametrize("seed", range(8))

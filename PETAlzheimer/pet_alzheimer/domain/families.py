@@ -1,0 +1,55 @@
+"""Tracer families: all that the tracers of one target share. ROIs are named as `space.masks.roi_mask` takes them."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from .preprocessing import Preprocessing
+
+REFERENCES = ("pons", "whole-cerebellum", "cerebellar-grey")
+AD_SIGNATURE = ("inferior parietal", "lateral temporal", "precuneus", "posterior cingulate")
+SPARED_IN_AD = ("sensorimotor", "medial occipital", "putamen", "cerebellum")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TracerFamily:
+    name: str
+    composite: tuple[str, ...]  # the ROI of a result's `suvr`
+    composite_title: str
+    reference: str  # its reference region
+    preprocessing: Preprocessing  # of the input of a network that is trained from scratch
+    architecture: str  # of that network, by default
+    white_over_grey: tuple[float, float]  # the range of uptake ratios by which an image is recognised
+    appearance: str  # that range in words
+    burden_scale: Literal["Centiloid"] | None = None
+    caveats: tuple[str, ...] = ()
+
+    @property
+    def suvr_preprocessing(self) -> Preprocessing:
+        return Preprocessing(scaled_by=(self.reference,), fwhm_mm=0)
+
+
+METABOLISM = TracerFamily(
+    name="FDG",
+    composite=AD_SIGNATURE,
+    composite_title="parietotemporal cortex, precuneus and posterior cingulate",
+    reference="pons",
+    # The pons varies between scanners by as much as the disease does, so the network's input is not scaled by it.
+    preprocessing=Preprocessing(scaled_by=SPARED_IN_AD),
+    architecture="cnn-bgru",
+    white_over_grey=(-math.inf, 1.05),  # Scans lie near 0.7.
+    appearance="grey matter is brighter than white, as it also is in the first minutes of an amyloid scan",
+)
+AMYLOID = TracerFamily(
+    name="amyloid",
+    composite=("centiloid-cortex",),
+    composite_title="Centiloid cortex",
+    reference="whole-cerebellum",
+    preprocessing=Preprocessing(scaled_by=("whole-cerebellum",)),
+    architecture="parallel-cnn",
+    white_over_grey=(1.05, math.inf),  # Scans lie near 1.6.
+    appearance="white matter is bright",
+    burden_scale="Centiloid",
+    caveats=("A positive amyloid scan does not establish AD.",),
+)
+FAMILIES = (METABOLISM, AMYLOID)

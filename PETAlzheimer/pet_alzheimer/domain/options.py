@@ -1,0 +1,119 @@
+"""What a user can say about an analysis: facts of the scan, resources to use, and outputs to make."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from .families import REFERENCES
+
+DEVICES = ("auto", "cpu", "cuda")
+OCCLUSIONS = ("control", "paper")
+MNI_SPACES = ("spm", "icbm2009")
+FWHM_RANGE_MM = (1, 20)
+AGE_RANGE_YEARS = (1, 120)
+MINUTES_RANGE = (0, 600)
+
+type File = str | os.PathLike
+
+
+def checked_axes(text: str) -> str:
+    """Where a file's three axes point."""
+    if len(text) != 3 or not all(set(pair) & set(text.upper()) for pair in ("LR", "AP", "SI")):
+        raise ValueError(
+            f"Expected axes such as LAS or RAS, with one each of L or R, A or P, and S or I; got {text!r}."
+        )
+    return text.upper()
+
+
+@dataclass(frozen=True, kw_only=True)
+class _InMniSpace:
+    mni_space: str = "spm"  # which one the user's images are in, or are wanted in
+
+    def __post_init__(self) -> None:
+        _check_choice("mni_space", self.mni_space, MNI_SPACES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatedFacts(_InMniSpace):
+    """What the user states about one scan. Where a fact is None, the scan's file decides."""
+
+    tracer: str | None = None
+    input_fwhm: float | None = None
+    minutes: float | None = None  # from injection to the start of the scan
+    age: float | None = None
+    axes: str | None = None  # such as "LAS", for a file that does not say how it lies
+    aligned: bool = False  # whether the scan is in MNI space already
+    start: Sequence[Sequence[float]] | None = None  # a `template_to_scan` for the registration to start from
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.axes is not None:
+            checked_axes(self.axes)
+        limits = {"input_fwhm": FWHM_RANGE_MM, "age": AGE_RANGE_YEARS, "minutes": MINUTES_RANGE}
+        for name, (low, high) in limits.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise ValueError(f"Expected {name} to lie from {low} to {high}; got {value}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resources(_InMniSpace):
+    """The files and the device that serve every scan of a run."""
+
+    model: File | None = None
+    normals: File | None = None
+    calibration: File | None = None
+    masks: Sequence[File] = ()
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_choice("device", self.device, DEVICES)
+        if isinstance(self.masks, str | os.PathLike):
+            object.__setattr__(self, "masks", (self.masks,))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs(_InMniSpace):
+    """What is computed and written."""
+
+    heatmap: bool = True
+    occlusion: str = "control"
+    reference: str | None = None  # of the regional SUVR
+    save_aligned: bool = False
+    anonymous: bool = False
+    dicom_report: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_choice("occlusion", self.occlusion, OCCLUSIONS)
+        if self.reference is not None:
+            _check_choice("reference", self.reference, REFERENCES)
+        if self.anonymous and self.dicom_report:
+            raise ValueError("A DICOM report is filed under its patient, so it cannot be anonymous.")
+
+
+@dataclass(frozen=True)
+class Options:
+    stated: StatedFacts = field(default_factory=StatedFacts)
+    resources: Resources = field(default_factory=Resources)
+    outputs: Outputs = field(default_factory=Outputs)
+
+    @classmethod
+    def from_keywords(cls, **keywords: Any) -> Self:
+        """Sorts the keyword arguments of `classify`, which are also the command line's options, into the parts."""
+        if unknown := keywords.keys() - KEYWORDS:
+            raise TypeError(f"There is no option {min(unknown)!r}. The options are {', '.join(sorted(KEYWORDS))}.")
+
+        def part[Part: _InMniSpace](kind: type[Part]) -> Part:
+            return kind(**{each.name: keywords[each.name] for each in fields(kind) if each.name in keywords})
+
+        return cls(part(StatedFacts), part(Resources), part(Outputs))
+
+
+KEYWORDS = frozenset(each.name for part in (StatedFacts, Resources, Outputs) for each in fields(part))
+
+
+def _check_choice(name: str, value: str, allowed: Sequence[str]) -> None:
+    if value not in allowed:
+        raise ValueError(f"Expected {name} to be one of {', '.join(allowed)}; got {value!r}.")

@@ -1,0 +1,1 @@
+"""Reading scans, the facts that they state, and tables."""

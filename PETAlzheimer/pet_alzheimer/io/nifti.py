@@ -1,0 +1,124 @@
+"""NIfTI and Analyze, through nibabel, which keeps a sheared sform and tells when a file has no orientation."""
+
+import dataclasses
+import gzip
+import json
+import math
+import weakref
+from pathlib import Path
+
+import nibabel
+import numpy as np
+
+from ..runtime.errors import Refusal
+from ..space.grid import Grid
+from .formats import PAIR_SUFFIXES, sidecar_path, suffix_of
+from .scan import SIMULATED_MARK, Acquisition, Frames, check_shape
+
+_MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+
+
+def open_nifti(path: Path) -> Frames:
+    image = nibabel.load(path, mmap=False)
+    if not (holder := image.file_map["image"]).filename.lower().endswith(".gz"):
+        return from_nibabel(image, read_sidecar(path))
+    # One stream for all frames, which is then read to its end, where gzip checks its sum.
+    holder.fileobj = stream = gzip.GzipFile(holder.filename)
+    frames = from_nibabel(type(image).from_file_map(image.file_map, mmap=False), read_sidecar(path))
+    weakref.finalize(frames.read, stream.close)
+    size = math.prod(image.shape) * image.get_data_dtype().itemsize
+    return dataclasses.replace(frames, verify=lambda: stream.seek(image.dataobj.offset + 2 * size))
+
+
+def is_analyze(path: Path) -> bool:
+    return suffix_of(path) in PAIR_SUFFIXES and not isinstance(nibabel.load(path), nibabel.Nifti1Pair)
+
+
+def from_nibabel(image: nibabel.AnalyzeImage, sidecar: dict) -> Frames:
+    header, shape = image.header, image.shape
+    check_shape(shape)
+    if header.get_data_dtype().kind not in "fiu":
+        raise Refusal("The file holds colours or complex numbers, not PET activity.")
+    is_nifti, count = isinstance(image, nibabel.Nifti1Pair), math.prod(shape[3:])
+    to_mm = np.diag([*[_MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0) if is_nifti else 1.0] * 3, 1.0])
+
+    def read(frame: int) -> np.ndarray:
+        if count == 1:
+            return image.get_fdata(caching="unchanged", dtype=np.float32).reshape(shape[:3])
+        return np.asarray(image.dataobj[..., *np.unravel_index(frame, shape[3:])], np.float32)
+
+    starts, durations = (_minutes(sidecar, key, count) for key in ("FrameTimesStart", "FrameDuration"))
+    return Frames(
+        count,
+        read,
+        to_mm @ (header.get_best_affine() if image.affine is None else image.affine),
+        _acquisition(header, sidecar),
+        _ambiguity_in_nifti(header) if is_nifti else _ambiguity_in_analyze(image),
+        None if starts is None else starts - starts.min(),
+        durations,
+    )
+
+
+def write_nifti(path: Path, voxels: np.ndarray, grid: Grid, description: str) -> None:
+    """`description` has room for 79 ASCII characters."""
+    image = nibabel.Nifti1Image(voxels, grid.voxel_to_ras)
+    image.header["descrip"] = description
+    image.header.set_xyzt_units("mm")
+    # ITK, and so Slicer, trusts only the scanner code.
+    image.set_sform(grid.voxel_to_ras, "scanner")
+    image.set_qform(grid.voxel_to_ras, "scanner")
+    image.to_filename(path)
+
+
+def read_sidecar(path: Path) -> dict:
+    file = sidecar_path(path)
+    if not file.is_file():
+        return {}
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise Refusal(f"The sidecar {file.name} is not a JSON object: {error}.") from error
+
+
+def _ambiguity_in_nifti(header: nibabel.Nifti1Header) -> str | None:
+    if header["sform_code"] == 0 and header["qform_code"] == 0:
+        return "The file has neither an sform nor a qform"
+    both = header["sform_code"] and header["qform_code"]
+    if both and np.linalg.det(header.get_sform()) * np.linalg.det(header.get_qform()) < 0:
+        return "The file's sform and qform are mirror images"
+    return None
+
+
+def _ambiguity_in_analyze(image: nibabel.AnalyzeImage) -> str | None:
+    """SPM's older matrix, `M`, leaves the flip to a setting on the computer that wrote it."""
+    from scipy.io import whosmat
+
+    file = "mat" in image.file_map and image.file_map["mat"].filename
+    if file and Path(file).is_file() and Path(file).stat().st_size and "mat" in [name for name, *_ in whosmat(file)]:
+        return None
+    return "The file is Analyze, and no .mat beside it says how it lies"
+
+
+def _acquisition(header: nibabel.AnalyzeHeader, sidecar: dict) -> Acquisition:
+    if (modality := sidecar.get("Modality")) in ("CT", "MR"):
+        raise Refusal(f"By its sidecar the image is {modality}, not PET.")
+    # BIDS counts seconds from a time zero of the file's own choosing.
+    starts = np.ravel(sidecar.get("FrameTimesStart", sidecar.get("ScanStart", [])))
+    injection = sidecar.get("InjectionStart")
+    timed = len(starts) and starts.dtype.kind in "if" and isinstance(injection, int | float)
+    minutes = float(starts.min() - injection) / 60 if timed else math.nan
+    tracer = sidecar.get("TracerName") or sidecar.get("Radiopharmaceutical")
+    return Acquisition(
+        tracer=str(tracer) if tracer and tracer != "n/a" else None,
+        minutes_after_injection=minutes if math.isfinite(minutes) else None,
+        simulated=header["descrip"].item() == SIMULATED_MARK.encode(),
+    )
+
+
+def _minutes(sidecar: dict, key: str, count: int) -> np.ndarray | None:
+    seconds = np.ravel(sidecar.get(key, []))
+    if count == 1 or not len(seconds) or seconds.dtype.kind not in "if":
+        return None
+    if len(seconds) != count:
+        raise Refusal(f"The image has {count} frames, and its sidecar's {key} lists {len(seconds)}.")
+    return seconds / 60

@@ -1,0 +1,1 @@
+"""Motion correction, registration to the template, quality checks and intensity normalisation."""

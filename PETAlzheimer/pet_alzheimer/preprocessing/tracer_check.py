@@ -1,0 +1,47 @@
+"""Which tracer a scan was made with: what the user says, what the file says and what the image shows must agree."""
+
+import math
+
+from ..domain.families import FAMILIES, TracerFamily
+from ..domain.tracers import FDG, Tracer, find_tracer, tracers_of
+from ..runtime.errors import Refusal
+from ..space.masks import atlas_mask, deep_white_matter, grey_matter
+from .registered_scan import RegisteredScan
+
+
+def stated_tracer(in_file: str | None, given: Tracer | None) -> Tracer | None:
+    """Scanners write FDG by default, so the user may overrule that, if the image bears them out."""
+    found = find_tracer(in_file) if in_file else None
+    if in_file and not found and not given:
+        raise Refusal(f"The file states the tracer {in_file!r}, which is not known. Name the tracer.")
+    if given and found not in (None, given, FDG):
+        raise Refusal(f"The tracer was given as {given.name}, but the file states {in_file}.")
+    return given or found
+
+
+def confirmed_tracer(scan: RegisteredScan, stated: Tracer | None) -> Tracer:
+    """Nothing in an image tells the tracers of one family apart, so only a family's sole tracer can go unstated."""
+    shown = family_shown(scan)
+    if stated is None:
+        if len(candidates := tracers_of(shown)) == 1:
+            return candidates[0]
+        names = ", ".join(tracer.name for tracer in candidates)
+        raise Refusal(
+            f"The image looks like {shown.name} PET, and the file states no tracer. Name the tracer: {names}."
+        )
+    if stated.family != shown:
+        raise Refusal(
+            f"The tracer is stated as {stated.name}, but the image looks like {shown.name} PET: {shown.appearance}."
+        )
+    return stated
+
+
+def family_shown(scan: RegisteredScan) -> TracerFamily:
+    # Plaques brighten the cortex and a stroke darkens the cerebellum, so neither is trusted alone.
+    cortex = scan.mean(grey_matter("prefrontal", "sensorimotor", "medial occipital"))
+    grey = math.sqrt(max(1e-60, cortex * scan.mean(atlas_mask("cerebellar_grey"))))
+    ratio = scan.mean(deep_white_matter()) / grey
+    for family in FAMILIES:
+        if family.white_over_grey[0] < ratio <= family.white_over_grey[1]:
+            return family
+    raise Refusal("The contrast between white and grey matter is that of no supported tracer.")

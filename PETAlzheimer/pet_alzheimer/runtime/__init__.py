@@ -1,0 +1,1 @@
+"""Errors, files, digests, devices and processes. Nothing here knows about PET."""

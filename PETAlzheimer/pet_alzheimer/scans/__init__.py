@@ -1,1 +1,0 @@
-"""Reading scans from files and from other libraries' images."""

@@ -1,0 +1,1 @@
+"""A cohort's scans after preprocessing, their cache, and splits by subject."""
