@@ -129,6 +129,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/as_dicom.py
   pet_alzheimer/report/as_html.py
   pet_alzheimer/report/as_text.py
+  pet_alzheimer/report/cautions.py
   pet_alzheimer/report/colours.py
   pet_alzheimer/report/comparison_table.py
   pet_alzheimer/report/figures.py
@@ -139,6 +140,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/pictures.py
   pet_alzheimer/report/record.py
   pet_alzheimer/report/report_data.py
+  pet_alzheimer/report/uptake_wording.py
   pet_alzheimer/report/wording.py
   pet_alzheimer/runtime/__init__.py
   pet_alzheimer/runtime/cluster.py

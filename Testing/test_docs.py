@@ -33,9 +33,10 @@ def test_the_examples_run(command, users_folder, monkeypatch, name):
 def test_the_manual_names_every_option_and_no_other(command):
     commands = re.findall(r"^    (\w+)", build_parser().format_help(), re.MULTILINE)
     offered = {option for name in commands for option in re.findall(r"--[a-z-]+", command("help", name)[1])}
-    reference = "".join(page.read_text(encoding="utf-8") for page in PAGES if page.stem in ("commands", "training"))
-    of_slicer_and_dask = {"--no-splash", "--no-main-window", "--python-script", "--nthreads"}
-    assert set(re.findall(r"--[a-z][a-z-]+", reference)) - of_slicer_and_dask == offered
+    others = ("README", "architecture", "benchmarks", "methods", "models")
+    reference = "".join(page.read_text(encoding="utf-8") for page in PAGES if page.stem not in others)
+    of_other_programs = {"--no-splash", "--no-main-window", "--python-script", "--nthreads", "--long"}
+    assert set(re.findall(r"--[a-z][a-z-]+", reference)) - of_other_programs == offered
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

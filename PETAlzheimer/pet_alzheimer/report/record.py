@@ -13,6 +13,7 @@ from ..quantification.normals import ZScores
 from ..runtime.version import __version__
 from ..space.masks import brain_tissue
 from . import wording
+from .cautions import cautions
 from .meanings import heatmap_meaning
 
 
@@ -24,7 +25,7 @@ def result_record(result: Analysis) -> ResultRecord:
         "status": "ok",
         "notice": result.notice,
         "findings": wording.findings(result),
-        "cautions": wording.cautions(result),
+        "cautions": cautions(result),
         "tracer": scan.tracer.name,
         "minutes_after_injection": scan.acquisition.minutes_after_injection,
         "input_fwhm_mm": scan.acquisition.fwhm_mm,

@@ -1,7 +1,7 @@
 import pytest
 
 from pet_alzheimer import Refusal, classify, measure_only
-from pet_alzheimer.report.wording import cautions
+from pet_alzheimer.report.cautions import cautions
 from support.scans import stating
 
 

@@ -17,7 +17,7 @@ from pet_alzheimer.explain.occlusion import Cubes
 from pet_alzheimer.networks.network import Network
 from pet_alzheimer.networks.presets import architecture_named
 from pet_alzheimer.pipeline import single_scan as pipeline
-from pet_alzheimer.report import wording
+from pet_alzheimer.report.cautions import cautions
 from pet_alzheimer.runtime import devices
 from pet_alzheimer.space.atlas import MNI_GRID
 from pet_alzheimer.space.sampling import blur, resample
@@ -58,7 +58,7 @@ def test_a_gpu_that_is_listed_but_has_no_kernels_is_passed_over(listed_gpu, monk
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_result_says_that_cuda_was_asked_for_and_not_used(fdg):
-    asked, unasked = (wording.cautions(classify(fdg.scan, device=each, heatmap=False)) for each in ("cuda", "auto"))
+    asked, unasked = (cautions(classify(fdg.scan, device=each, heatmap=False)) for each in ("cuda", "auto"))
     assert "CUDA cannot be used" in asked[0] and asked[1:] == unasked
 
 
@@ -73,7 +73,7 @@ def test_a_card_that_runs_out_of_memory_hands_the_scan_to_the_cpu(fdg, monkeypat
     monkeypatch.setattr(pipeline, "prepare", prepare_unless_on_the_card)
     result = classify(fdg.scan)
     assert (result.probabilities, result.classification.device) == (expected, "cpu")
-    assert "(CUDA out of memory), so the work is done on the CPU" in wording.cautions(result)[0]
+    assert "(CUDA out of memory), so the work is done on the CPU" in cautions(result)[0]
 
 
 @pytest.mark.parametrize(

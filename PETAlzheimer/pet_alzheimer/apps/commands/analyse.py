@@ -86,7 +86,7 @@ def _add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--aligned", action="store_true", help="the scans are in MNI space already: measure them as they lie")
     add("--save-aligned", action="store_true", help="also write the SUVR image in MNI space")
-    add("--mni-space", choices=MNI_SPACES, default="spm", help="which MNI space those three mean (default: spm)")
+    add("--mni-space", choices=MNI_SPACES, default=argparse.SUPPRESS, help="which MNI space those three mean")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--anonymous", action="store_true", help="leave the patient and the file's name out of report.html")
     add("--dicom-report", action="store_true", help="for a DICOM scan, also write report.dcm for the same study")
