@@ -52,6 +52,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/domain/__init__.py
   pet_alzheimer/domain/classes.py
   pet_alzheimer/domain/families.py
+  pet_alzheimer/domain/filing.py
   pet_alzheimer/domain/maps.py
   pet_alzheimer/domain/notices.py
   pet_alzheimer/domain/options.py
@@ -81,6 +82,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/identity.py
   pet_alzheimer/io/itk.py
   pet_alzheimer/io/nifti.py
+  pet_alzheimer/io/nifti_writer.py
   pet_alzheimer/io/reading.py
   pet_alzheimer/io/result_files.py
   pet_alzheimer/io/scan.py

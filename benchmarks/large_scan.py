@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pet_alzheimer.io.nifti import write_nifti
+from pet_alzheimer.io.nifti_writer import write_nifti
 from pet_alzheimer.io.scan import SIMULATED_MARK
 from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.runtime.tensors import to_array, to_tensor

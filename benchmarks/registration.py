@@ -36,7 +36,7 @@ def compare(peer_python: str, folder: Path) -> None:
     from timing import median_seconds
 
     from pet_alzheimer.domain.tracers import FDG, FLORBETABEN
-    from pet_alzheimer.io.nifti import write_nifti
+    from pet_alzheimer.io.nifti_writer import write_nifti
     from pet_alzheimer.io.scan import LPS_TO_RAS
     from pet_alzheimer.preprocessing.registered_scan import on_template
     from pet_alzheimer.preprocessing.registration import Registration, register

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from ..domain.filing import Filing
 from ..domain.options import Options
-from ..domain.record import Filing, Record
+from ..domain.record import Record
 from ..io.finding import Request
 from ..io.formats import files_of, scan_stem
 from ..pipeline.single_scan import Pipeline

@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from .classes import CLASSES, ClassSet, Scores
+from .filing import Filing
 
 FORMAT_VERSION = 1
 
@@ -70,14 +71,6 @@ class NormalsRecord(TypedDict):
     count: int
     ages: dict[str, float] | None
     adjusted_to_age: float | None
-
-
-class Filing(TypedDict, total=False):
-    """What a folder of results knows a scan by."""
-
-    scan_id: str | None
-    input_digest: str | None
-    files: list[str]
 
 
 class RefusalRecord(Filing):

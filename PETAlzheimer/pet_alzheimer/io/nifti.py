@@ -11,7 +11,6 @@ import nibabel
 import numpy as np
 
 from ..runtime.errors import Refusal
-from ..space.grid import Grid
 from .formats import PAIR_SUFFIXES, sidecar_path, suffix_of
 from .scan import SIMULATED_MARK, Acquisition, Frames, check_shape
 
@@ -57,17 +56,6 @@ def from_nibabel(image: nibabel.AnalyzeImage, sidecar: dict) -> Frames:
         None if starts is None else starts - starts.min(),
         durations,
     )
-
-
-def write_nifti(path: Path, voxels: np.ndarray, grid: Grid, description: str) -> None:
-    """`description` has room for 79 ASCII characters."""
-    image = nibabel.Nifti1Image(voxels, grid.voxel_to_ras)
-    image.header["descrip"] = description
-    image.header.set_xyzt_units("mm")
-    # ITK, and so Slicer, trusts only the scanner code.
-    image.set_sform(grid.voxel_to_ras, "scanner")
-    image.set_qform(grid.voxel_to_ras, "scanner")
-    image.to_filename(path)
 
 
 def read_sidecar(path: Path) -> dict:

@@ -6,10 +6,11 @@ import os
 from pathlib import Path
 from typing import cast
 
+from ..domain.filing import Filing
 from ..domain.maps import Z_MAP, activation_name
 from ..domain.notices import MEASUREMENT_NOTICE, short_notice_for
-from ..domain.record import Filing, Record
-from ..io.nifti import write_nifti
+from ..domain.record import Record
+from ..io.nifti_writer import write_nifti
 from ..io.result_files import BESIDE_THE_RECORD, RECORD_FILE, THUMBNAIL
 from ..io.scan import SIMULATED_MARK
 from ..pipeline.analysis import Analysis

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..domain.tracers import Tracer
 from ..io.formats import sidecar_path
-from ..io.nifti import write_nifti
+from ..io.nifti_writer import write_nifti
 from ..io.scan import SIMULATED_MARK, Scan
 from ..runtime.errors import Refusal
 from ..runtime.files import write_table, write_text

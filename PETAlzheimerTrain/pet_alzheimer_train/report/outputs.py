@@ -9,7 +9,7 @@ import numpy as np
 
 from pet_alzheimer.domain.classes import CLASSES, INDETERMINATE
 from pet_alzheimer.domain.notices import short_notice_for
-from pet_alzheimer.io.nifti import write_nifti
+from pet_alzheimer.io.nifti_writer import write_nifti
 from pet_alzheimer.networks.model import Model, load_model, save_model
 from pet_alzheimer.pipeline.classification import on_atlas
 from pet_alzheimer.report.pages import write_page
