@@ -77,6 +77,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/dicom/series.py
   pet_alzheimer/io/dicom/stacking.py
   pet_alzheimer/io/ecat.py
+  pet_alzheimer/io/facts.py
   pet_alzheimer/io/finding.py
   pet_alzheimer/io/formats.py
   pet_alzheimer/io/identity.py

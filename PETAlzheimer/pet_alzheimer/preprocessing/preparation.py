@@ -9,7 +9,8 @@ import numpy as np
 import torch
 
 from ..domain.options import StatedFacts
-from ..domain.tracers import Tracer, tracer_named
+from ..domain.tracers import Tracer
+from ..io.facts import stated_tracer
 from ..io.reading import ScanSource
 from ..io.scan import Acquisition
 from ..runtime.devices import exact_arithmetic
@@ -22,7 +23,7 @@ from .registered_scan import RegisteredScan, on_template
 from .registration import register
 from .registration_checks import check_already_aligned, check_fit, check_orientation
 from .static_scan import read_scan
-from .tracer_check import confirmed_tracer, stated_tracer
+from .tracer_check import confirmed_tracer
 from .working_copy import working_copy
 
 
@@ -38,7 +39,7 @@ class PreparedScan:
 def prepare(source: ScanSource, stated: StatedFacts, device: torch.device) -> PreparedScan:
     """Raises `Refusal` for anything but a whole brain PET that fits the template and its stated tracer."""
     scan = read_scan(source, stated)
-    tracer = stated_tracer(scan.acquisition.tracer, tracer_named(stated.tracer) if stated.tracer else None)
+    tracer = stated_tracer(scan.acquisition, stated.tracer)
     working = working_copy(scan, device)
     check_not_a_mask(scan.voxels)
     registration = register(working, None if stated.start is None else np.array(stated.start, float))

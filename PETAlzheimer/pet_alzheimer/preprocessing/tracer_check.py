@@ -3,20 +3,10 @@
 import math
 
 from ..domain.families import FAMILIES, TracerFamily
-from ..domain.tracers import FDG, Tracer, find_tracer, tracers_of
+from ..domain.tracers import Tracer, tracers_of
 from ..runtime.errors import Refusal
 from ..space.masks import atlas_mask, deep_white_matter, grey_matter
 from .registered_scan import RegisteredScan
-
-
-def stated_tracer(in_file: str | None, given: Tracer | None) -> Tracer | None:
-    """Scanners write FDG by default, so the user may overrule that, if the image bears them out."""
-    found = find_tracer(in_file) if in_file else None
-    if in_file and not found and not given:
-        raise Refusal(f"The file states the tracer {in_file!r}, which is not known. Name the tracer.")
-    if given and found not in (None, given, FDG):
-        raise Refusal(f"The tracer was given as {given.name}, but the file states {in_file}.")
-    return given or found
 
 
 def confirmed_tracer(scan: RegisteredScan, stated: Tracer | None) -> Tracer:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..domain.families import AMYLOID
 from ..domain.preprocessing import Preprocessing
 from ..domain.tracers import Tracer
+from ..io.scan import Acquisition
 
 NEGATIVE_BELOW = 10
 POSITIVE_ABOVE = 30
@@ -45,7 +46,8 @@ class Burden:
     note: str
 
 
-def amyloid_burden(suvr: float, tracer: Tracer, start_min: float | None, equation: Equation) -> Burden:
+def amyloid_burden(suvr: float, tracer: Tracer, acquisition: Acquisition, equation: Equation) -> Burden:
+    start_min = acquisition.minutes_after_injection
     formula = f"{equation.slope:.5g} x SUVR {'-' if equation.intercept < 0 else '+'} {abs(equation.intercept):.5g}"
     window = "{} to {} minutes after injection".format(*tracer.late_window_min)
     if not in_window(tracer, start_min):

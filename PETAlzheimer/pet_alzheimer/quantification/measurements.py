@@ -48,8 +48,7 @@ def measure(
     burden = None
     if family.burden_scale == "Centiloid":
         equation = calibration or PUBLISHED[tracer.name]
-        start_min = scan.acquisition.minutes_after_injection
-        burden = amyloid_burden(composite_suvr(scan, equation.preprocessing), tracer, start_min, equation)
+        burden = amyloid_burden(composite_suvr(scan, equation.preprocessing), tracer, scan.acquisition, equation)
     projections = project(suvr_image(scan, Preprocessing(scaled_by=(reference,))))
     return Measurements(
         composite_suvr(scan, family.suvr_preprocessing), burden, reference, regions, projections, z_scores

@@ -5,6 +5,7 @@ import pytest
 
 from pet_alzheimer import Refusal, measure_only
 from pet_alzheimer.domain.tracers import FLORBETAPIR, PIB, tracer_named
+from pet_alzheimer.io.scan import Acquisition
 from pet_alzheimer.quantification.calibration import calibrate
 from pet_alzheimer.quantification.centiloid import PUBLISHED, amyloid_burden
 from support.scans import save, subject
@@ -21,14 +22,14 @@ from support.scans import save, subject
     ],
 )
 def test_a_published_equation_gives_an_estimate_with_its_source(tracer, suvr, centiloid, category):
-    burden = amyloid_burden(suvr, tracer_named(tracer), None, PUBLISHED[tracer])
+    burden = amyloid_burden(suvr, tracer_named(tracer), Acquisition(), PUBLISHED[tracer])
     assert (burden.centiloid, burden.category) == (pytest.approx(centiloid, abs=1e-6), category)
     assert burden.is_estimate and "estimate" in burden.note and "201" in burden.note
 
 
 @pytest.mark.parametrize(("minutes", "graded"), [(10, False), (44, False), (50, True), (70, True), (90, False)])
 def test_there_is_no_centiloid_outside_the_window(minutes, graded):
-    burden = amyloid_burden(1.4, FLORBETAPIR, minutes, PUBLISHED["florbetapir"])
+    burden = amyloid_burden(1.4, FLORBETAPIR, Acquisition(minutes_after_injection=minutes), PUBLISHED["florbetapir"])
     assert (burden.centiloid is not None, burden.category is not None) == (graded, graded)
 
 
