@@ -13,6 +13,15 @@ from .tensors import CPU
 
 log = logging.getLogger(__name__)
 
+# How torch opens a message from the card's allocator, driver or libraries. Its complaints about a tensor on the wrong
+# device name CUDA too, but further on.
+_CARD_FAULT = re.compile(
+    r"CUDA (ran )?out of memory|(CUDA|cuDNN|cuFFT|cusolver)( \w+)? error"
+    r"|(GET|FIND) was unable to find an engine|Unable to find a valid cuDNN algorithm"
+)
+# A kernel that rejects its arguments has found a bug, not a bad card.
+_BAD_ARGUMENT = re.compile("device-side assert|_BAD_PARAM|_INVALID_VALUE")
+
 
 def choose_device(name: str) -> torch.device:
     """`name` is "auto", "cpu" or "cuda". Where CUDA cannot be used the CPU is, and `why_not_cuda` says so."""
@@ -34,7 +43,8 @@ def fallback_note(problem: str) -> str:
 def cuda_failure(error: RuntimeError) -> str | None:
     """The cause, if the error is the card's: too little memory, or a fault in its driver or libraries."""
     cause = str(error).strip().partition("\n")[0].partition(". ")[0]
-    return cause if re.search("CUDA|cuDNN|CUDNN|CUBLAS|cusolver", str(error)) else None
+    is_fault = _CARD_FAULT.match(cause) and not _BAD_ARGUMENT.search(cause)
+    return cause if is_fault or isinstance(error, torch.cuda.OutOfMemoryError) else None
 
 
 @contextmanager

@@ -108,7 +108,7 @@ class Stepper:
     def __init__(self, stage: Stage, mixed_precision: bool) -> None:
         # Until glibc has freed a block this large, it hands each step's memory back to the system.
         torch.empty(32_000_000, dtype=torch.uint8)
-        self._stage, self._optimiser = stage, _optimiser(stage.part, stage.schedule)
+        self._stage, self._optimiser = stage, _optimiser(stage.part, stage.schedule, mixed_precision)
         self._device_type = next(stage.part.parameters()).device.type
         self._scaler = _loss_scaler(self._device_type) if mixed_precision else None
 
@@ -165,11 +165,13 @@ def _save(file: Path | None, state: dict[str, Any]) -> None:
             torch.save(state, stream)
 
 
-def _optimiser(part: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+def _optimiser(part: nn.Module, schedule: Schedule, scales_loss: bool) -> torch.optim.Optimizer:
     # torch has had the fused step for the CPU since 2.4.
     fused: dict[str, Any] = {"fused": True} if torch.__version__ >= "2.4" else {}
     if schedule.optimiser in ("momentum", "nesterov"):
         nesterov = schedule.optimiser == "nesterov"
+        # Fused SGD leaves its momentum uninitialised if the scaler skips the first step, and then goes on to use it.
+        fused = {} if scales_loss else fused
         return torch.optim.SGD(
             part.parameters(), schedule.learning_rate, 0.9, 0, schedule.weight_decay, nesterov, **fused
         )

@@ -94,22 +94,35 @@ def run_job(job: Job, on_progress: Callable[[float], object] = lambda share: Non
         return
     job.folder.mkdir(parents=True, exist_ok=True)
     device = choose_device(job.device)
+    _or_on_the_cpu(lambda: _run_on(device, job, on_progress), lambda: _run_on(CPU, job, on_progress))
+
+
+def _or_on_the_cpu[T](work: Callable[[], T], on_the_cpu: Callable[[], T]) -> T:
+    try:
+        return work()
+    except RuntimeError as error:
+        if not (cause := cuda_failure(error)):
+            raise
+    # Outside the handler, whose traceback holds on to the card's memory.
+    log.warning(fallback_note(cause))
+    return on_the_cpu()
+
+
+def _run_on(device: torch.device, job: Job, on_progress: Callable[[float], object]) -> None:
     job = dataclasses.replace(job, settings=dataclasses.replace(job.settings, device=device))
     fitting_share = 1 - _HEATMAP_SHARE * job.heatmaps
     trainer = Trainer(
         job.settings.seed, device.type == "cuda", job.folder, lambda done: on_progress(done * fitting_share)
     )
-    try:
-        scores, fit = fit_and_test(job, trainer)
-    except RuntimeError as error:
-        if job.device == "cpu" or not (cause := cuda_failure(error)):
-            raise
-        log.warning(fallback_note(cause))
-        run_job(dataclasses.replace(job, device="cpu"), on_progress)
-        return
+    scores, fit = fit_and_test(job, trainer)
     if fit and job.heatmaps:
+        # Occlusion can need more memory than fitting did, and must not cost the fit.
+        sums = _or_on_the_cpu(
+            lambda: summed_heatmaps(job, fit, on_progress),
+            lambda: summed_heatmaps(job, Fit(fit.network.to(CPU), fit.groups), on_progress),
+        )
         with written_whole(job.folder / "heatmaps.npy") as draft:
-            np.save(draft, summed_heatmaps(job, fit, on_progress))
+            np.save(draft, sums)
     if fit and job.keeps_weights:
         write_bytes(job.folder / "weights", safetensors.torch.save(weights_of(fit.network)))
     outcome = {"scores": scores, "curves": trainer.curves, "groups": fit and fit.groups}

@@ -77,6 +77,44 @@ def test_a_card_that_runs_out_of_memory_hands_the_scan_to_the_cpu(fdg, monkeypat
 
 
 @pytest.mark.parametrize(
+    "message",
+    [
+        "CUDA error: out of memory\nCUDA kernel errors might be asynchronously reported at some other API call.",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+        "CUDA driver error: unknown error",
+        "cuDNN error: CUDNN_STATUS_NOT_INITIALIZED",
+        "GET was unable to find an engine to execute this computation",
+    ],
+)
+def test_a_fault_of_the_card_is_named_by_its_first_line(message):
+    assert devices.cuda_failure(RuntimeError(message)) == message.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Expected all tensors to be on the same device, but found at least two devices, cuda:0 and cpu! "
+        "(when checking argument for argument mat1 in method wrapper_CUDA_addmm)",
+        "Input type (CPUFloatType) and weight type (CUDAFloatType) should be the same",
+        "Could not run 'aten::mkldnn_convolution' with arguments from the 'CUDA' backend.",
+        "CUDA error: device-side assert triggered",
+        "cuDNN error: CUDNN_STATUS_BAD_PARAM",
+    ],
+)
+def test_a_bug_on_the_card_is_not_hidden_by_the_cpu(fdg, monkeypatch, message):
+    def prepare(*_):
+        tries.append(1)
+        raise RuntimeError(message)
+
+    tries = []
+    monkeypatch.setattr(devices, "_cuda_problem", lambda: None)
+    monkeypatch.setattr(pipeline, "prepare", prepare)
+    with pytest.raises(RuntimeError):
+        classify(fdg.scan)
+    assert len(tries) == 1
+
+
+@pytest.mark.parametrize(
     "choice",
     [
         "torch.backends.fp32_precision = 'ieee'",
@@ -131,5 +169,6 @@ def test_the_encoders_and_their_occlusion_stay_on_the_device(fake_device, name):
 def test_cuda_gives_the_cpus_result(fdg, amyloid):
     for subject in (fdg, amyloid):
         cpu, cuda = (classify(subject.scan, device=device) for device in ("cpu", "cuda"))
+        assert (cpu.classification.device, cuda.classification.device) == ("cpu", "cuda")
         assert cuda.probabilities == pytest.approx(cpu.probabilities, abs=1e-3)
         np.testing.assert_allclose(cuda.heatmap, cpu.heatmap, atol=0.01 * np.abs(cpu.heatmap).max())
