@@ -80,13 +80,17 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/facts.py
   pet_alzheimer/io/finding.py
   pet_alzheimer/io/formats.py
+  pet_alzheimer/io/headings.py
   pet_alzheimer/io/identity.py
   pet_alzheimer/io/itk.py
   pet_alzheimer/io/nifti.py
   pet_alzheimer/io/nifti_writer.py
+  pet_alzheimer/io/quantities.py
   pet_alzheimer/io/reading.py
   pet_alzheimer/io/result_files.py
   pet_alzheimer/io/scan.py
+  pet_alzheimer/io/table_columns.py
+  pet_alzheimer/io/table_files.py
   pet_alzheimer/io/tables.py
   pet_alzheimer/networks/__init__.py
   pet_alzheimer/networks/architecture.py

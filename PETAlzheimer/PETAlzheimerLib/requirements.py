@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from pet_alzheimer.io.tables import WORKBOOK_SUFFIXES
+from pet_alzheimer.io.table_files import WORKBOOK_SUFFIXES
 
 FOR_CLASSIFYING = (
     "torch>=2.2.2",

@@ -1,34 +1,32 @@
 """Users' tables of scans, as spreadsheets save them."""
 
-import csv
-import io
 import itertools
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from ..domain.options import AGE_RANGE_YEARS, FWHM_RANGE_MM, MINUTES_RANGE
 from ..runtime.errors import Refusal
-from ..runtime.text import alphanumeric, casefolded
+from ..runtime.text import casefolded
+from .quantities import values_of
+from .table_columns import Candidates, candidates_in, chosen_places
+from .table_files import WORKBOOK_SUFFIXES, Line, readings_of, text_lines, tidied
 
-_OTHER_NAMES = {
-    "subject": ("subjectid", "participant", "participantid", "patient", "patientid", "ptid", "id"),
-    "scan": ("path", "file", "filename", "filepath", "scanpath", "image"),
-    "diagnosis": ("dx", "label", "class", "group", "researchgroup", "diagnosissc"),
-    "date": ("scandate", "acqdate", "acquisitiondate", "acqtime", "studydate", "examdate", "visitdate"),
-    "age": ("ageyears", "agebl"),
-    "sex": ("gender",),
-    "site": ("centre", "center", "siteid"),
-    "split": ("set", "subset", "partition"),
-    "centiloid": ("centiloids", "cl"),
-    "fwhm": ("fwhmmm", "inputfwhm"),
-}
-_BLANK = ("", "na", "n/a", "nan", "null", "none", "-", "#n/a")
-_MOST_TITLE_ROWS = 20
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+# The columns that state a fact about a row's scan.
+FACT_COLUMNS = ("tracer", "minutes", "age", "fwhm")
 
-_Lines = Iterator[tuple[int, list[str]]]
+_STATED_NUMBERS = {
+    "minutes": ("minutes", MINUTES_RANGE),
+    "age": ("age", AGE_RANGE_YEARS),
+    "fwhm": ("input_fwhm", FWHM_RANGE_MM),
+}
+_BLANK = ("", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "-", "\N{EN DASH}", "\N{EM DASH}", ".", "#n/a")
+_SPOILT_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d\d|#[A-Z/0]+[!?]|#{3,}")
+_MOST_TITLE_ROWS = 20
+_MOST_UNUSED_SHOWN = 12
 
 
 class NoSuchHeader(Refusal):
@@ -37,26 +35,39 @@ class NoSuchHeader(Refusal):
 
 @dataclass(frozen=True)
 class Row:
+    """Its methods raise a `Refusal` that names the line, so that a bad cell need cost only its row."""
+
     table: Path
     line: int
-    cells: dict[str, str]  # blank ones are left out
+    cells: dict[str, str]  # by column; blank ones are left out
+    headings: Mapping[str, str] = field(default_factory=dict)  # by column, as the table has them
+    unused: Mapping[str, str] = field(default_factory=dict)  # the other cells, by heading
+    problem: str | None = None  # why none of the cells can be trusted
 
     def refusal(self, problem: str) -> Refusal:
         return Refusal(f"{self.table}, line {self.line}: {problem}")
 
+    def check(self) -> None:
+        if self.problem:
+            raise self.refusal(self.problem)
+
     def text(self, column: str) -> str:
+        self.check()
         if column not in self.cells:
             raise self.refusal(f"the {column} is missing.")
-        return self.cells[column]
+        if _SPOILT_BY_A_SPREADSHEET.fullmatch(text := self.cells[column]) and column == "subject":
+            raise self.refusal(f"a spreadsheet has turned the subject into {text!r}.")
+        return text
 
     def number(self, column: str, limits: tuple[float, float]) -> float:
-        try:
-            value = float(casefolded(self.text(column)).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            value = math.nan
-        if not limits[0] <= value <= limits[1]:
-            raise self.refusal(f"the {column} {self.text(column)!r} is not a number from {limits[0]} to {limits[1]}.")
-        return value
+        """In minutes, years or millimetres, whatever unit the cell or its heading names."""
+        text, (low, high) = self.text(column), limits
+        values = [each for each in values_of(text, column, self.headings.get(column, "")) if low <= each <= high]
+        if not values:
+            raise self.refusal(f"the {column} {text!r} is not a number from {low} to {high}.")
+        if len(values) > 1:
+            raise self.refusal(f"the {column} {text!r} can be read in two ways. Write no separator of thousands.")
+        return values[0]
 
     def number_if_any(self, column: str, limits: tuple[float, float]) -> float | None:
         """For a column that only describes, where "90+" must not stop the work."""
@@ -68,118 +79,104 @@ class Row:
     def optional_number(self, column: str, limits: tuple[float, float]) -> float | None:
         return self.number(column, limits) if column in self.cells else None
 
+    def stated(self, columns: Sequence[str] = FACT_COLUMNS) -> dict[str, Any]:
+        """What those columns say, as keywords of `StatedFacts`."""
+        self.check()
+        present = self.cells.keys() & set(columns)
+        numbers = {name: self.number(at, limits) for at, (name, limits) in _STATED_NUMBERS.items() if at in present}
+        return numbers | ({"tracer": self.text("tracer")} if "tracer" in present else {})
+
     def path(self, folder: Path | None = None) -> Path:
         """Of the scan. A relative one starts from `folder`, or else from the table's."""
-        return (folder or self.table.parent) / self.text("scan").replace("\\", "/")
+        return (folder or self.table.parent) / self.text("scan").strip('"').replace("\\", "/")
 
     def scan(self, folder: Path | None = None) -> Path:
-        if not (path := self.path(folder)).exists():
-            raise self.refusal(f"there is no scan {path}.")
+        path = self.path(folder)
+        try:
+            path.stat()
+        except FileNotFoundError:
+            raise self.refusal(f"there is no scan {path}.") from None
+        except OSError as error:
+            raise self.refusal(f"the scan {path} cannot be reached: {error.strerror}.") from error
         return path
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The rows under the header that has the required columns, in delimited text or a workbook."""
-    wanted = [*required, *optional]
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        found = {name: table for name, lines in _sheets(path) if (table := _headed(path, lines, required, wanted))}
-        if len(found) > 1:
-            raise Refusal(f"{path} has such a table on several sheets ({', '.join(found)}). Keep one.")
-        table = next(iter(found.values()), None)
-    else:
-        text = _text(path)
-        table = next(
-            filter(None, (_headed(path, _lines(path, text, mark), required, wanted) for mark in ",;\t|")), None
-        )
-    if table is None:
+    headed = ((name, _headed(lines, required, optional)) for name, lines in readings_of(path).items())
+    found = {name: table for name, table in headed if table}
+    if not found:
         raise NoSuchHeader(f"The table {path} has no header row with the columns {', '.join(required)}.")
-    return _rows(path, *table)
+    if len(found) > 1 and path.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise Refusal(f"{path} has such a table on several sheets ({', '.join(found)}). Keep one.")
+    return _rows(path, max(found.values(), key=lambda table: (len(table.candidates), len(table.header))))
 
 
 def read_lines(path: Path, column: str) -> list[Row]:
     """A list with one value on a line, and no header. Windows copies a path in quotes."""
-    lines = enumerate((line.strip().strip('"') for line in _text(path).splitlines()), 1)
-    return [Row(path, number, {column: line}) for number, line in lines if line and not line.startswith("#")]
+    lines = enumerate((tidied(line).strip('"') for line in text_lines(path)), 1)
+    return [
+        Row(path, number, {column: line}, problem=_unreadable([line]))
+        for number, line in lines
+        if line and not line.startswith("#")
+    ]
 
 
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig", errors="replace").replace("\0", "")
-    except OSError as error:
-        raise Refusal(f"The table {path} cannot be read: {error.strerror}.") from error
+def columns_used(rows: Sequence[Row]) -> str:
+    """A sentence that shows which heading was taken for what."""
+    first = rows[0]
+    used = [name if casefolded(own) == name else f"{name} from {own!r}" for name, own in first.headings.items()]
+    unused = [repr(heading) for heading in first.unused if heading]
+    if len(unused) > _MOST_UNUSED_SHOWN:
+        unused[_MOST_UNUSED_SHOWN:] = [f"and {len(unused) - _MOST_UNUSED_SHOWN} more"]
+    return f"Columns of {first.table.name}: {', '.join(used)}." + (f" Not used: {', '.join(unused)}." if unused else "")
 
 
-def _lines(path: Path, text: str, delimiter: str) -> _Lines:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    try:
-        yield from ((reader.line_num, cells) for cells in reader)
-    except csv.Error as error:
-        raise Refusal(f"The table {path} cannot be read: {error}.") from error
+class _Table(NamedTuple):
+    header: list[str]
+    candidates: Candidates
+    body: Iterator[Line]
 
 
-def _sheets(path: Path) -> Iterator[tuple[str, _Lines]]:
-    from python_calamine import CalamineError, CalamineWorkbook  # The panel does not install it.
-
-    tells_merges = path.suffix.lower() != ".ods"
-    try:
-        with CalamineWorkbook.from_path(path) as workbook:
-            for name in workbook.sheet_names:
-                sheet = workbook.get_sheet_by_name(name, load_merged_cells=tells_merges)
-                rows = sheet.to_python(skip_empty_area=False)
-                # A subject's cell is often merged over the rows of their visits.
-                for (top, left), (bottom, _) in sheet.merged_cell_ranges if tells_merges else ():
-                    for row in rows[top + 1 : bottom + 1]:
-                        row[left : left + 1] = rows[top][left : left + 1]
-                yield name, enumerate(([_as_typed(cell) for cell in row] for row in rows), 1)
-    except (CalamineError, OSError) as error:
-        raise Refusal(f"The workbook {path} cannot be read: {error}.") from error
+def _headed(lines: Iterator[Line], required: Sequence[str], optional: Sequence[str]) -> _Table | None:
+    """A title can pass for a short header, so the header is the line that has the most of the columns."""
+    top = list(itertools.islice(lines, _MOST_TITLE_ROWS))
+    tables = [
+        _Table(line.cells, candidates, itertools.chain(top[at + 1 :], lines))
+        for at, line in enumerate(top)
+        if (candidates := candidates_in(line.cells, [*required, *optional])).keys() >= set(required)
+    ]
+    return max(tables, key=lambda table: len(table.candidates), default=None)
 
 
-def _as_typed(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def _headed(
-    path: Path, lines: _Lines, required: Sequence[str], wanted: Sequence[str]
-) -> tuple[_Lines, list[str], dict[str, int]] | None:
-    """The lines under the header, the header, and where the wanted columns are."""
-    cleaned = ((line, [cell.replace("\N{ZERO WIDTH SPACE}", "").strip() for cell in cells]) for line, cells in lines)
-    filled = ((line, cells) for line, cells in cleaned if any(cells))
-    for _, header in itertools.islice(filled, _MOST_TITLE_ROWS):
-        if (columns := _columns(header, wanted, path)).keys() >= set(required):
-            return filled, header, columns
-    return None
-
-
-def _columns(header: list[str], wanted: Sequence[str], path: Path) -> dict[str, int]:
-    names = [alphanumeric(cell) for cell in header]
-    columns = {}
-    for column in wanted:
-        name = next((name for name in (column, *_OTHER_NAMES.get(column, ())) if name in names), None)
-        if name and names.count(name) > 1:
-            raise Refusal(f"The table {path} has more than one column {name!r}.")
-        if name:
-            columns[column] = names.index(name)
-    return columns
-
-
-def _rows(path: Path, lines: _Lines, header: list[str], columns: dict[str, int]) -> list[Row]:
-    rows = []
-    for line, cells in lines:
-        named = {
-            name: cells[at] for name, at in columns.items() if at < len(cells) and cells[at].casefold() not in _BLANK
-        }
-        row = Row(path, line, named)
-        if any(cells[len(header) :]):
-            raise row.refusal(
-                f"there are more cells than the header's {len(header)}. Quote any that hold the separator."
-            )
-        # Joined exports repeat their header.
-        if cells == header:
-            continue
-        if any("\N{REPLACEMENT CHARACTER}" in cell for cell in named.values()):
-            raise row.refusal("the text is not UTF-8. Save the table as CSV UTF-8, or as a workbook.")
-        rows.append(row)
-    if not rows:
+def _rows(path: Path, table: _Table) -> list[Row]:
+    header, width = table.header, len(table.header)
+    # Joined exports repeat their header.
+    lines = [line for line in table.body if line.cells != header]
+    if not lines:
         raise Refusal(f"The table {path} has a header and no rows.")
+    grid = [["" if cell.casefold() in _BLANK else cell for cell in line.cells[:width]] for line in lines]
+    grid = [cells + [""] * (width - len(cells)) for cells in grid]
+    problems = [_problem(line, width) for line in lines]
+    sound = [cells for cells, problem in zip(grid, problems, strict=True) if not problem]
+    places = chosen_places(path, header, table.candidates, [[cells[at] for cells in sound] for at in range(width)])
+    headings = {column: header[at] for column, at in places.items()}
+    others = [at for at in range(width) if at not in places.values()]
+    rows = []
+    for line, cells, problem in zip(lines, grid, problems, strict=True):
+        named = {column: cells[at] for column, at in places.items() if cells[at]}
+        unused = {header[at]: cells[at] for at in others}
+        rows.append(Row(path, line.number, named, headings, unused, problem or _unreadable([*named.values()])))
     return rows
+
+
+def _problem(line: Line, width: int) -> str | None:
+    if not line.problem and any(line.cells[width:]):
+        return f"there are more cells than the header's {width}. Quote any that hold the separator."
+    return line.problem
+
+
+def _unreadable(cells: Sequence[str]) -> str | None:
+    if any("\0" in cell or "\N{REPLACEMENT CHARACTER}" in cell for cell in cells):
+        return "the text is garbled. Save the table as CSV UTF-8, or as a workbook."
+    return None

@@ -12,3 +12,9 @@ def casefolded(text: str) -> str:
 def alphanumeric(text: str) -> str:
     """Casefolded, and with only its letters and digits."""
     return re.sub(r"[\W_]", "", casefolded(text))
+
+
+def subject_key(name: str) -> str:
+    """One person is "sub-007" and "Sub_007", and also "007", which a spreadsheet turns into "7" or "7.0"."""
+    name = re.sub(r"^sub[-_ ]", "", " ".join(casefolded(name).split()))
+    return number[1].lstrip("0") or "0" if (number := re.fullmatch(r"'?(\d+)(?:[.,]0)?", name)) else name
