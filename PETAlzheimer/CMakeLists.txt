@@ -69,6 +69,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/explain/patching.py
   pet_alzheimer/io/__init__.py
   pet_alzheimer/io/archive.py
+  pet_alzheimer/io/bids.py
   pet_alzheimer/io/dicom/__init__.py
   pet_alzheimer/io/dicom/acquisition.py
   pet_alzheimer/io/dicom/headers.py
@@ -76,6 +77,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/dicom/planes.py
   pet_alzheimer/io/dicom/series.py
   pet_alzheimer/io/dicom/stacking.py
+  pet_alzheimer/io/dicom/times.py
   pet_alzheimer/io/ecat.py
   pet_alzheimer/io/facts.py
   pet_alzheimer/io/finding.py
@@ -89,9 +91,11 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/reading.py
   pet_alzheimer/io/result_files.py
   pet_alzheimer/io/scan.py
+  pet_alzheimer/io/statements.py
   pet_alzheimer/io/table_columns.py
   pet_alzheimer/io/table_files.py
   pet_alzheimer/io/tables.py
+  pet_alzheimer/io/timing.py
   pet_alzheimer/networks/__init__.py
   pet_alzheimer/networks/architecture.py
   pet_alzheimer/networks/batch_norm.py

@@ -1,11 +1,18 @@
 """The supported tracers, under all the names they go by."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from ..runtime.errors import Refusal
-from .families import AMYLOID, METABOLISM, TracerFamily
+from .families import AMYLOID, FAMILIES, METABOLISM, TracerFamily
+
+_LEAST_SHARE_IN_WINDOW = 0.7
+# Where only its start is known, a scan is taken to last as the usual protocols do: 10 to 20 minutes.
+_EARLY_START_MIN = 5
+_SHORTEST_SCAN_MIN = 10
 
 
 @dataclass(frozen=True)
@@ -32,8 +39,18 @@ class Tracer:
     other_names: tuple[str, ...]
     display: Display = Display("rainbow")
 
+    def window_holds(self, start_min: float, end_min: float | None) -> bool:
+        """Whether a scan lies in the late window, but for a few minutes at either end."""
+        opens, closes = self.late_window_min
+        if end_min is None:
+            return opens - _EARLY_START_MIN <= start_min <= closes - _SHORTEST_SCAN_MIN
+        inside = min(end_min, closes) - max(start_min, opens)
+        return inside >= _LEAST_SHARE_IN_WINDOW * (end_min - start_min) - 1e-6
 
-FDG = Tracer("fdg", METABOLISM, (30, 60), ("fluorodeoxyglucose", "fludeoxyglucose", "deoxyglucose", "glucose"))
+
+FDG = Tracer(
+    "fdg", METABOLISM, (30, 60), ("deoxyglucose", "glucose", "efdege", "gluscan", "glucotrace", "metatrace", "steripet")
+)
 FLORBETABEN = Tracer(
     "florbetaben", AMYLOID, (90, 110), ("fbb", "neuraceq", "av 1", "bay 94 9172"), Display("grey", "deep-white-matter")
 )
@@ -50,15 +67,65 @@ _UNSUPPORTED = (
     *("gtp 1", "pbb 3", "thk", "florzolotau", "dopa", "fdopa", "fluorodopa", "fet", "methionine", "raclopride"),
     *("ucb j", "pbr 28", "pk 11195", "flumazenil", "psma", "dotatate", "dotatoc", "choline", "naf", "water", "h 2 o"),
 )
-_ISOTOPE = re.compile(r"(?<!\d)(18f|11c)(?=f[a-z]{2}|av|pib|nav)")
+# In a series' description these are as likely to be a reconstruction, a site or a plain word.
+_EVERYDAY = ("fbp", "ftp", "nav", "flut", "flute", "av 1", "pittsburgh", "glucose", "water", "h 2 o", "fet", "thk")
+# What is written where the tracer was not entered: an isotope, a dose or a placeholder.
+_GENERIC = re.compile(
+    r"(?> ((\d+ ){1,2}(mbq|mci)|f|c|18|11|0|fluor(ine)?|carbon|solution|injection|iv|pet|brain|beta|research"
+    r"|compound|(radio)?(tracer|pharmaceutical|nuclide)|isotope|others?|unknown|unk|none|null|nan|na|n a|no|not|x+"
+    r"|default|empty|(un)?(specified|defined|stated)|known|listed|available|applicable|set|user|value|removed"
+    r"|anon(ymous|ymi[sz]ed)?|(de ?)?identified|andere|sonstiges?|unbekannt|autre|inconnu|otro|desconocido|altro"
+    r")(?= ))* *"
+)
+_LONGEST_TEXT = 200
+_ISOTOPE = re.compile(r"(?<!\d)(18f|11c)")
+# The same names in other languages, and their commonest misspellings.
+_SPELLINGS = (
+    (re.compile(r"(fl[uo]+r?o?)?des?o(x|ss)[iy]?-?(d-)?gl[ui][ck]os(io|e|a)?"), " deoxyglucose "),
+    (re.compile(r"fl[uo]+r[ob]+eta(pir|ben)[eo]?\b"), r"florbeta\1"),
+    (re.compile(r"flutemetamol[eo]\b"), "flutemetamol"),
+)
+
+
+def tracers_in(text: str) -> list[Tracer]:
+    """Those that free text such as "[18F]AV-45" names. None, if it also names one that is not supported."""
+    if _mentioned(text, _UNSUPPORTED):
+        return []
+    return [tracer for tracer in TRACERS if _mentioned(text, (tracer.name, *tracer.other_names))]
 
 
 def find_tracer(text: str) -> Tracer | None:
-    """The one tracer that free text such as "[18F]AV-45" names. Refuses one that is known and not supported."""
-    if _mentions(text, _UNSUPPORTED):
+    """The one tracer that free text names. Refuses one that is known and not supported."""
+    if _mentioned(text, _UNSUPPORTED):
         raise Refusal(f"The tracer {text!r} is not supported. {supported_tracers()}")
-    named = [tracer for tracer in TRACERS if _mentions(text, (tracer.name, *tracer.other_names))]
-    return named[0] if len(named) == 1 else None
+    return named[0] if len(named := tracers_in(text)) == 1 else None
+
+
+def is_generic(text: str) -> bool:
+    """Whether text such as "Other" or "F-18" states no tracer at all."""
+    return bool(_GENERIC.fullmatch(_words(text)))
+
+
+def family_named(text: str) -> TracerFamily | None:
+    """For text such as "18F amyloid", which names a family and none of its tracers."""
+    for family in FAMILIES:
+        before, name, after = _words(text).partition(f" {family.name.lower()} ")
+        if name and is_generic(f"{before} {after}") and not tracers_in(text):
+            return family
+    return None
+
+
+def tracer_hinted_by(description: str) -> str | None:
+    """The one tracer, supported or not, that text written for another purpose clearly names."""
+
+    def found(names: tuple[str, ...]) -> list[str]:
+        return _mentioned(description, tuple(name for name in names if name not in _EVERYDAY))
+
+    supported = [tracer for tracer in TRACERS if found((tracer.name, *tracer.other_names))]
+    # A protocol that several tracers share is named after them all.
+    if unsupported := found(_UNSUPPORTED):
+        return None if supported or _mentioned(description, (AMYLOID.name,)) else unsupported[0]
+    return supported[0].name if len(supported) == 1 else None
 
 
 def tracer_named(text: str) -> Tracer:
@@ -76,10 +143,16 @@ def supported_tracers() -> str:
     return f"Supported: {', '.join(tracer.name for tracer in TRACERS)}."
 
 
-def _mentions(text: str, names: tuple[str, ...]) -> bool:
-    words = _words(_ISOTOPE.sub(" ", text.lower()))
-    return any(_words(name) in words for name in names)
+def _mentioned(text: str, names: tuple[str, ...]) -> list[str]:
+    """The F of 18FDG belongs to the name, and that of 18FMK6240 to the isotope."""
+    spellings = (_words(text), _words(_ISOTOPE.sub(" ", text.lower())))
+    return [name for name in names if any(_words(name) in words for words in spellings)]
 
 
+@lru_cache(maxsize=1024)
 def _words(text: str) -> str:
-    return f" {' '.join(re.findall(r'[a-z]+|[0-9]+', text))} "
+    decomposed = unicodedata.normalize("NFKD", text[:_LONGEST_TEXT]).lower()
+    plain = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    for spelling, usual in _SPELLINGS:
+        plain = spelling.sub(usual, plain)
+    return f" {' '.join(re.findall(r'[a-z]+|[0-9]+|[^\W_a-z0-9]+', plain))} "

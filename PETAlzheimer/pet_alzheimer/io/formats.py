@@ -1,5 +1,6 @@
 """What a scan's file is called, and which other files belong to it."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ ECAT_SUFFIXES = (".v", ".v.gz")
 ZIP_SUFFIX = ".zip"
 _SUFFIXES = (*NIFTI_SUFFIXES, *PAIR_SUFFIXES, *ITK_SUFFIXES, *ECAT_SUFFIXES, ZIP_SUFFIX)
 
+_ENTITIES = ("sub", "ses", "task", "acq", "trc", "rec", "run")
 _HIDDEN = (".", "__MACOSX")
 _DATA_FILE = re.compile(rb"^(?:data ?file:|ElementDataFile *=) *(.+?)\s*$", re.MULTILINE)
 
@@ -39,6 +41,29 @@ def scan_stem(path: Path) -> str:
 
 def sidecar_path(path: Path) -> Path:
     return path.with_name(f"{scan_stem(path)}.json")
+
+
+def entities_of(path: Path) -> dict[str, str]:
+    """Of a BIDS name, in its order: {"sub": "01", "trc": "AV45"}."""
+    parts = (part.partition("-") for part in scan_stem(path).split("_"))
+    return {key: label for key, _, label in parts if label and key in _ENTITIES}
+
+
+def sidecars_of(path: Path) -> list[Path]:
+    """By BIDS's inheritance principle, from the dataset's root down to the image's own, which has the last word."""
+    path, entities = Path(os.path.abspath(path)), entities_of(path)  # noqa: PTH100 - a link keeps its own place
+    files = []
+    if "sub" in entities:
+        # The root holds the subject's folder, which holds at most a session's and then a data type's.
+        above = [folder.name for folder in path.parents][:3]
+        depth = above.index(subject) + 2 if (subject := f"sub-{entities['sub']}") in above else 1
+        pairs, suffix = [f"{key}-{label}" for key, label in entities.items()], scan_stem(path).rpartition("_")[2]
+        # Trying each name costs the same in a dataset of any size, as listing its root would not.
+        subsets = [subset for size in range(len(pairs) + 1) for subset in itertools.combinations(pairs, size)]
+        folders = reversed(path.parents[:depth])
+        files = [folder / f"{'_'.join([*subset, suffix])}.json" for folder in folders for subset in subsets]
+    own = [sidecar_path(path), sidecar_path(path).with_suffix(".JSON")]
+    return [*(file for file in files if file not in own and file.is_file()), *[*filter(Path.is_file, own)][:1]]
 
 
 def text_header(path: Path) -> bytes:
@@ -73,8 +98,8 @@ def files_of(path: Path) -> list[Path]:
     if not (suffix := suffix_of(path)):
         beside = path.parent.iterdir() if path.is_file() else ()
         return [path, *(file for file in beside if file != path and file.is_file())]
-    companions = [".json", *([*PAIR_SUFFIXES, ".mat", ".HDR", ".IMG", ".MAT"] if suffix in PAIR_SUFFIXES else [])]
-    files = [path.with_name(scan_stem(path) + each) for each in companions]
+    companions = [*PAIR_SUFFIXES, ".mat", ".HDR", ".IMG", ".MAT"] if suffix in PAIR_SUFFIXES else []
+    files = [*sidecars_of(path), *(path.with_name(scan_stem(path) + each) for each in companions)]
     if suffix in (".nhdr", ".mhd"):
         files += [path.parent / os.fsdecode(name) for name in _DATA_FILE.findall(text_header(path))]
     return [path, *filter(Path.is_file, files)]

@@ -14,6 +14,15 @@ from ..runtime.errors import Refusal
 from ..space.grid import affine
 from .formats import files_of, text_header
 from .scan import LPS_TO_RAS, Frames, check_shape
+from .statements import in_dicom_fields
+
+# ITK keeps a DICOM file's elements with the image, and writes them into NRRD and MetaImage.
+_DICOM_KEYS = {
+    "Radiopharmaceutical": "0018|0031",
+    "AttenuationCorrected": "0018|9759",
+    "CorrectedImage": "0028|0051",
+    "SeriesDescription": "0008|103e",
+}
 
 
 def open_with_itk(path: Path) -> Frames:
@@ -76,4 +85,7 @@ def _frames(
         lambda frame: voxels()[frame // components, ..., frame % components].T,
         LPS_TO_RAS @ voxel_to_lps,
         unoriented=unoriented,
+        statements=in_dicom_fields(
+            {name: header.GetMetaData(key).strip() for name, key in _DICOM_KEYS.items() if header.HasMetaDataKey(key)}
+        ),
     )

@@ -2,7 +2,6 @@
 
 import dataclasses
 import gzip
-import json
 import math
 import weakref
 from pathlib import Path
@@ -11,7 +10,8 @@ import nibabel
 import numpy as np
 
 from ..runtime.errors import Refusal
-from .formats import PAIR_SUFFIXES, sidecar_path, suffix_of
+from .bids import _read_sidecar
+from .formats import PAIR_SUFFIXES, sidecars_of, suffix_of
 from .scan import SIMULATED_MARK, Acquisition, Frames, check_shape
 
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
@@ -20,10 +20,10 @@ _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 def open_nifti(path: Path) -> Frames:
     image = nibabel.load(path, mmap=False)
     if not (holder := image.file_map["image"]).filename.lower().endswith(".gz"):
-        return from_nibabel(image, read_sidecar(path))
+        return from_nibabel(image)
     # One stream for all frames, which is then read to its end, where gzip checks its sum.
     holder.fileobj = stream = gzip.GzipFile(holder.filename)
-    frames = from_nibabel(type(image).from_file_map(image.file_map, mmap=False), read_sidecar(path))
+    frames = from_nibabel(type(image).from_file_map(image.file_map, mmap=False))
     weakref.finalize(frames.read, stream.close)
     size = math.prod(image.shape) * image.get_data_dtype().itemsize
     return dataclasses.replace(frames, verify=lambda: stream.seek(image.dataobj.offset + 2 * size))
@@ -33,7 +33,7 @@ def is_analyze(path: Path) -> bool:
     return suffix_of(path) in PAIR_SUFFIXES and not isinstance(nibabel.load(path), nibabel.Nifti1Pair)
 
 
-def from_nibabel(image: nibabel.AnalyzeImage, sidecar: dict) -> Frames:
+def from_nibabel(image: nibabel.AnalyzeImage) -> Frames:
     header, shape = image.header, image.shape
     check_shape(shape)
     if header.get_data_dtype().kind not in "fiu":
@@ -46,26 +46,17 @@ def from_nibabel(image: nibabel.AnalyzeImage, sidecar: dict) -> Frames:
             return image.get_fdata(caching="unchanged", dtype=np.float32).reshape(shape[:3])
         return np.asarray(image.dataobj[..., *np.unravel_index(frame, shape[3:])], np.float32)
 
-    starts, durations = (_minutes(sidecar, key, count) for key in ("FrameTimesStart", "FrameDuration"))
     return Frames(
         count,
         read,
         to_mm @ (header.get_best_affine() if image.affine is None else image.affine),
-        _acquisition(header, sidecar),
+        Acquisition(simulated=header["descrip"].item() == SIMULATED_MARK.encode()),
         _ambiguity_in_nifti(header) if is_nifti else _ambiguity_in_analyze(image),
-        None if starts is None else starts - starts.min(),
-        durations,
     )
 
 
 def read_sidecar(path: Path) -> dict:
-    file = sidecar_path(path)
-    if not file.is_file():
-        return {}
-    try:
-        return dict(json.loads(file.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise Refusal(f"The sidecar {file.name} is not a JSON object: {error}.") from error
+    return {key: value for file in sidecars_of(path) for key, value in _read_sidecar(file, "the sidecar").items()}
 
 
 def _ambiguity_in_nifti(header: nibabel.Nifti1Header) -> str | None:
@@ -85,28 +76,3 @@ def _ambiguity_in_analyze(image: nibabel.AnalyzeImage) -> str | None:
     if file and Path(file).is_file() and Path(file).stat().st_size and "mat" in [name for name, *_ in whosmat(file)]:
         return None
     return "The file is Analyze, and no .mat beside it says how it lies"
-
-
-def _acquisition(header: nibabel.AnalyzeHeader, sidecar: dict) -> Acquisition:
-    if (modality := sidecar.get("Modality")) in ("CT", "MR"):
-        raise Refusal(f"By its sidecar the image is {modality}, not PET.")
-    # BIDS counts seconds from a time zero of the file's own choosing.
-    starts = np.ravel(sidecar.get("FrameTimesStart", sidecar.get("ScanStart", [])))
-    injection = sidecar.get("InjectionStart")
-    timed = len(starts) and starts.dtype.kind in "if" and isinstance(injection, int | float)
-    minutes = float(starts.min() - injection) / 60 if timed else math.nan
-    tracer = sidecar.get("TracerName") or sidecar.get("Radiopharmaceutical")
-    return Acquisition(
-        tracer=str(tracer) if tracer and tracer != "n/a" else None,
-        minutes_after_injection=minutes if math.isfinite(minutes) else None,
-        simulated=header["descrip"].item() == SIMULATED_MARK.encode(),
-    )
-
-
-def _minutes(sidecar: dict, key: str, count: int) -> np.ndarray | None:
-    seconds = np.ravel(sidecar.get(key, []))
-    if count == 1 or not len(seconds) or seconds.dtype.kind not in "if":
-        return None
-    if len(seconds) != count:
-        raise Refusal(f"The image has {count} frames, and its sidecar's {key} lists {len(seconds)}.")
-    return seconds / 60

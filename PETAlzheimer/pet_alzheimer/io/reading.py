@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +17,10 @@ from ..runtime.errors import Refusal
 from ..space.grid import affine
 from . import formats, nifti
 from .archive import unpacked
-from .scan import Acquisition, Frames, Scan
+from .bids import statements_beside
+from .facts import weighed, with_given
+from .scan import DECAY_NOTE, Acquisition, Frames, Scan
+from .statements import Statements
 
 if TYPE_CHECKING:
     import SimpleITK
@@ -24,6 +28,9 @@ if TYPE_CHECKING:
 type ScanSource = str | os.PathLike | Scan | nibabel.AnalyzeImage | SimpleITK.Image
 
 _OPEN_IT_HERE = "Use this panel's Open button, which reads it as it needs."
+_PATH = re.compile(r"""(["']).*?\1|(?<=from ).+(?=\n)|\S*[/\\].*""")
+# What may be a further scan, in a form that is not read.
+_UNREAD_SUFFIXES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".mnc", ".mgz", ".mgh")
 
 
 @contextmanager
@@ -33,10 +40,10 @@ def opened(source: ScanSource, stated: StatedFacts) -> Iterator[Frames]:
         if isinstance(source, str | os.PathLike):
             stack.enter_context(_damage_refused())
             is_zip = formats.suffix_of(path := Path(source)) == formats.ZIP_SUFFIX and path.is_file()
-            frames = open_frames(stack.enter_context(unpacked(path)) if is_zip else path)
+            frames = _open_folder(stack.enter_context(unpacked(path)), is_zip=True) if is_zip else open_frames(path)
         else:
             frames = _in_memory(source)
-        yield _oriented(dataclasses.replace(frames, acquisition=_stated(frames.acquisition, stated)), stated.axes)
+        yield _oriented(dataclasses.replace(frames, acquisition=with_given(frames.acquisition, stated)), stated.axes)
         frames.verify()
 
 
@@ -48,20 +55,24 @@ def open_frames(path: Path) -> Frames:
         return _open_folder(path)
     if not path.stat().st_size:
         raise Refusal("The file is empty.")
+    if formats.text_header(path).lstrip().upper().startswith(b"!INTERFILE"):
+        raise Refusal("The file is Interfile, which is not read. Convert it to NIfTI.")
     suffix = formats.suffix_of(path)
     if suffix in (*formats.NIFTI_SUFFIXES, *formats.PAIR_SUFFIXES):
-        return nifti.open_nifti(path)
-    if suffix in formats.ITK_SUFFIXES:
+        frames = nifti.open_nifti(path)
+    elif suffix in formats.ITK_SUFFIXES:
         from .itk import open_with_itk
 
-        return open_with_itk(path)
-    if suffix in formats.ECAT_SUFFIXES:
+        frames = open_with_itk(path)
+    elif suffix in formats.ECAT_SUFFIXES:
         from .ecat import open_ecat
 
-        return open_ecat(path)
-    from .dicom import open_dicom
+        frames = open_ecat(path)
+    else:
+        from .dicom import open_dicom
 
-    return open_dicom(path)
+        return weighed(open_dicom(path), Statements())
+    return weighed(frames, statements_beside(path))
 
 
 def read_acquisition(files: list[Path]) -> Acquisition:
@@ -75,14 +86,14 @@ def read_acquisition(files: list[Path]) -> Acquisition:
 
             if not (series := list(read_headers(files))):
                 return Acquisition()
-            frames = open_series(series)
+            frames = weighed(open_series(series), Statements())
     if frames.unoriented:
         raise Refusal(
             f"{frames.unoriented}, so left and right cannot be known. State its axes under Settings. {_OPEN_IT_HERE}"
         )
     for has_problem, problem in [
         (frames.count > 1, "has several frames"),
-        (frames.acquisition.notes, "is not corrected for decay"),
+        (DECAY_NOTE in frames.acquisition.notes, "is not corrected for decay"),
         (nifti.is_analyze(files[0]), "is Analyze, whose .mat Slicer does not read"),
     ]:
         if has_problem:
@@ -94,30 +105,40 @@ def source_name(source: ScanSource) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def _open_folder(folder: Path) -> Frames:
+def _open_folder(folder: Path, is_zip: bool = False) -> Frames:
+    """Its one scan. Files are counted and not named, since their names can tell the patients."""
     from .dicom.series import NoPet, open_dicom
 
+    files = formats.visible_files(folder)
+    images = [file for file in files if formats.is_image_file(file)]
+    unread = [file for file in files if not formats.suffix_of(file) and file.name.lower().endswith(_UNREAD_SUFFIXES)]
+    others = len(images) + sum(not file.name.lower().endswith(".tsv.gz") for file in unread)
+    advice = "Unpack it, and give the folder as a batch." if is_zip else "Give one, or their folder as a batch."
     try:
-        return open_dicom(folder)
+        frames = weighed(open_dicom(folder), Statements())
     except NoPet:
-        images = [file for file in formats.visible_files(folder) if formats.is_image_file(file)]
         if len(images) > 1:
-            names = ", ".join(image.name for image in images[:10])
-            raise Refusal(f"There are {len(images)} images ({names}). Give one, or their folder as a batch.") from None
+            raise Refusal(f"There are {len(images)} images. {advice}") from None
         if not images or formats.suffix_of(images[0]) == formats.ZIP_SUFFIX:
             raise
-    return open_frames(images[0])
+        frames, others = open_frames(images[0]), others - 1
+    # A batch takes each image in a folder as a scan of its own, but a zip as one scan.
+    if others and is_zip:
+        raise Refusal(f"The zip holds a scan and other images or archives ({others}). {advice}")
+    notes = [f"Other images or archives in the folder ({others}) are not part of this result."] if others else []
+    return dataclasses.replace(frames, acquisition=frames.acquisition.noting(*notes))
 
 
 def _in_memory(image: object) -> Frames:
     if isinstance(image, Scan):
         return Frames(1, lambda _: image.voxels, image.voxel_to_ras, image.acquisition)
     if isinstance(image, nibabel.AnalyzeImage):
-        return nifti.from_nibabel(image, {})
+        file = image.get_filename()
+        return weighed(nifti.from_nibabel(image), statements_beside(Path(file)) if file else Statements())
     from . import itk
 
     if isinstance(image, itk.SimpleITK.Image):
-        return itk.from_simpleitk(image)
+        return weighed(itk.from_simpleitk(image), Statements())
     raise TypeError(f"Expected a path, a Scan, or a nibabel or SimpleITK image; got {type(image).__name__}.")
 
 
@@ -134,13 +155,8 @@ def _oriented(frames: Frames, axes: str | None) -> Frames:
     )
     spacing_mm = np.linalg.norm(frames.voxel_to_ras[:3, :3], axis=0)
     note = f"Left and right are as stated ({axes.upper()}), since the file does not tell them."
-    acquisition = dataclasses.replace(frames.acquisition, notes=(*frames.acquisition.notes, note))
+    acquisition = frames.acquisition.noting(note)
     return dataclasses.replace(frames, voxel_to_ras=affine(directions * spacing_mm), acquisition=acquisition)
-
-
-def _stated(acquisition: Acquisition, stated: StatedFacts) -> Acquisition:
-    given = {"fwhm_mm": stated.input_fwhm, "minutes_after_injection": stated.minutes, "age_years": stated.age}
-    return dataclasses.replace(acquisition, **{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
 
 
 @contextmanager
@@ -154,4 +170,11 @@ def _damage_refused() -> Iterator[None]:
     except MemoryError as error:
         raise Refusal("There is not enough memory for the image that the file describes.") from error
     except Exception as error:
-        raise Refusal(f"The scan is damaged or cannot be read: {' '.join(str(error).split())}") from error
+        raise Refusal(f"The scan is damaged or cannot be read: {_without_paths(error)}") from error
+
+
+def _without_paths(error: Exception) -> str:
+    """Libraries name the file, and a name can tell the patient."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return " ".join(_PATH.sub("the file", str(error)).split())

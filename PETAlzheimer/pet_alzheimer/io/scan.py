@@ -1,17 +1,21 @@
 """A PET volume in memory."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from ..runtime.errors import Refusal
 from ..space.grid import Grid, Shape
 from .identity import Identity
+from .statements import Statements
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 SIMULATED_MARK = "Simulated by PETAlzheimer; not a person"
+DECAY_NOTE = "The slices were taken at different times and not corrected for decay. That was done here."
 MAX_VOXELS = 512 * 512 * 1024
 MAX_FRAMES = 200
 MAX_VOXELS_IN_ALL_FRAMES = 8 * MAX_VOXELS
@@ -28,6 +32,19 @@ class Acquisition:
     simulated: bool = False
     notes: Sequence[str] = ()  # what was done to the file's values, for the reader of a result
     identity: Identity = field(default_factory=dict, repr=False)
+    duration_min: float | None = None  # from the start of the scan to its end
+    tracer_origin: str | None = None  # such as "the sidecar's TracerName"
+    tracer_is_hinted: bool = False  # whether only a description or the like names it
+    time_origin: str | None = None
+    time_note: str | None = None  # which stated times were not believed, and why
+
+    @property
+    def end_minutes_after_injection(self) -> float | None:
+        start, duration = self.minutes_after_injection, self.duration_min
+        return None if start is None or duration is None else start + duration
+
+    def noting(self, *notes: str) -> Self:
+        return dataclasses.replace(self, notes=(*self.notes, *notes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +76,8 @@ class Frames:
     voxel_to_ras: np.ndarray
     acquisition: Acquisition = field(default_factory=Acquisition)
     unoriented: str | None = None  # why `voxel_to_ras` gives no more than the size of a voxel
-    starts_min: np.ndarray | None = None  # from the start of the first
+    statements: Statements = field(default_factory=Statements)  # the header's, which `facts.weighed` settles
+    starts_min: np.ndarray | None = None  # from the start of the earliest; known along with the durations, or neither
     durations_min: np.ndarray | None = None
     verify: Callable[[], object] = lambda: None  # after reading: the checksum that the library passes over
 

@@ -19,6 +19,7 @@ _STEPS = 20
 # Less than this is not worth the blur of resampling.
 _LEAST_MOVEMENT_MM = 0.3
 _LEAST_LIKENESS = 0.8
+_LEAST_CHANGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,13 @@ def mean_without_motion(frames: Iterator[Scan], weights: np.ndarray) -> Mean:
         total.add_(volume, alpha=weight)
         seen.add_(in_view, alpha=weight)
     return Mean(to_array(total / seen), max(movements), np.array(activities))
+
+
+def shows_no_change(first: Scan, last: Scan) -> bool:
+    """Whether two frames agree in both pattern and activity. The first may be empty."""
+    one, other = (to_array(downsampled(finite(each.voxels), each.grid, _BLURS_MM[-1])[0]) for each in (first, last))
+    head = other > other.mean()
+    return bool(np.abs(one - other)[head].sum() < _LEAST_CHANGE * other[head].sum())
 
 
 class _Level:

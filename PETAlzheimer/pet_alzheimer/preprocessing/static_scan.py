@@ -1,7 +1,8 @@
 """Any scan as one static image."""
 
 from ..domain.options import StatedFacts
-from ..domain.tracers import FDG, find_tracer
+from ..domain.tracers import FDG
+from ..io.facts import stated_tracer
 from ..io.reading import ScanSource, opened
 from ..io.scan import Scan
 from .dynamic import late_mean
@@ -15,4 +16,4 @@ def read_scan(source: ScanSource, stated: StatedFacts = _UNSTATED) -> Scan:
         if frames.count == 1:
             return Scan(frames.read(0), frames.voxel_to_ras, frames.acquisition)
         # With no tracer stated, anything but FDG is refused later.
-        return late_mean(frames, find_tracer(stated.tracer or frames.acquisition.tracer or "") or FDG)
+        return late_mean(frames, stated_tracer(frames.acquisition, stated.tracer) or FDG)

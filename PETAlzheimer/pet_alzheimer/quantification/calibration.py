@@ -45,7 +45,7 @@ class Calibration:
 
 
 def reference_suvr(scan: PreparedScan) -> float:
-    if scan.acquisition.simulated or not in_window(scan.tracer, scan.acquisition.minutes_after_injection):
+    if scan.acquisition.simulated or not in_window(scan.tracer, scan.acquisition):
         raise Refusal("the scan is simulated, or lies outside the tracer's window.")
     return composite_suvr(scan, scan.tracer.family.suvr_preprocessing)
 

@@ -9,8 +9,6 @@ from ..io.scan import Acquisition
 
 NEGATIVE_BELOW = 10
 POSITIVE_ABOVE = 30
-# A scan that starts this little too early still lies mostly in the window.
-_EARLY_START_MIN = 5
 
 
 @dataclass(frozen=True)
@@ -47,13 +45,10 @@ class Burden:
 
 
 def amyloid_burden(suvr: float, tracer: Tracer, acquisition: Acquisition, equation: Equation) -> Burden:
-    start_min = acquisition.minutes_after_injection
     formula = f"{equation.slope:.5g} x SUVR {'-' if equation.intercept < 0 else '+'} {abs(equation.intercept):.5g}"
     window = "{} to {} minutes after injection".format(*tracer.late_window_min)
-    if not in_window(tracer, start_min):
-        note = (
-            f"No Centiloid: the scan starts at {start_min:.0f} minutes, and the {tracer.name} scale holds for {window}."
-        )
+    if not in_window(tracer, acquisition):
+        note = f"No Centiloid: the scan {when_taken(acquisition)}, and the {tracer.name} scale holds for {window}."
         return Burden(None, None, not equation.calibrated, formula, note)
 
     centiloid = equation.slope * suvr + equation.intercept
@@ -66,12 +61,19 @@ def amyloid_burden(suvr: float, tracer: Tracer, acquisition: Acquisition, equati
         note = (
             f"Centiloid is an estimate: {formula} ({equation.source}) was made for an MRI-based pipeline, not this one."
         )
-    if start_min is None:
-        note += f" It holds for {window}, and the scan's time is not stated."
+    if acquisition.minutes_after_injection is None:
+        note += f" It holds for {window}, and the scan's time is unknown."
     return Burden(category, centiloid, not equation.calibrated, formula, note)
 
 
-def in_window(tracer: Tracer, start_min: float | None) -> bool:
-    """A scan whose time is not stated gets the benefit of the doubt."""
-    opens, closes = tracer.late_window_min
-    return start_min is None or opens - _EARLY_START_MIN <= start_min <= closes
+def in_window(tracer: Tracer, acquisition: Acquisition) -> bool:
+    """A scan whose time is unknown gets the benefit of the doubt."""
+    start_min = acquisition.minutes_after_injection
+    return start_min is None or tracer.window_holds(start_min, acquisition.end_minutes_after_injection)
+
+
+def when_taken(acquisition: Acquisition) -> str:
+    start_min, end_min = acquisition.minutes_after_injection, acquisition.end_minutes_after_injection
+    if end_min is None:
+        return f"starts at {start_min:.0f} minutes"
+    return f"runs from {start_min:.0f} to {end_min:.0f} minutes"

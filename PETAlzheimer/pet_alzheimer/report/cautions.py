@@ -1,27 +1,20 @@
 """What a reader should know about the scan behind a result."""
 
 from ..domain.preprocessing import USUAL_FWHM_MM
-from ..domain.tracers import find_tracer
+from ..domain.tracers import is_generic, tracers_in
+from ..io.facts import GIVEN
 from ..pipeline.analysis import Analysis
+from ..preprocessing.preparation import PreparedScan
+from ..quantification.centiloid import in_window, when_taken
 from ..space.masks import brain_tissue
 
 
 def cautions(result: Analysis) -> list[str]:
     scan, z_scores = result.scan, result.measurements.z_scores
-    stated, start_min = scan.acquisition.tracer, scan.acquisition.minutes_after_injection
-    family = scan.tracer.family
     notes = [*scan.acquisition.notes, *filter(None, [result.device_note])]
     if scan.acquisition.simulated:
         notes.append("This scan is simulated, not a person's.")
-    if stated and find_tracer(stated) not in (None, scan.tracer):
-        notes.append(f"The file states {stated}; the tracer was given as {scan.tracer.name}, which fits the image.")
-    if not stated and not result.options.stated.tracer:
-        notes.append(f"No tracer is stated. The image looks like {family.name}, and was read as that.")
-    # A burden scale makes its own, stricter test of the time.
-    if not family.burden_scale and start_min is not None and start_min < scan.tracer.late_window_min[0] - 10:
-        notes.append(
-            f"The scan starts {start_min:.0f} minutes after injection, before {family.name} uptake has settled."
-        )
+    notes += [*_of_tracer(scan, result.options.stated.tracer), *_of_time(scan)]
     if scan.registered.registration.has_defect:
         notes.append("A large part of one side has next to no uptake, and was left out of the registration.")
     if (seen := scan.registered.share_in_view(brain_tissue())) < 0.99:
@@ -33,4 +26,39 @@ def cautions(result: Analysis) -> list[str]:
             notes.append("The z-scores are not adjusted for age.")
         elif not ages.youngest <= z_scores.age_years <= ages.oldest:
             notes.append(f"The age lies outside the controls' range of {ages.youngest:.0f} to {ages.oldest:.0f}.")
+    return notes
+
+
+def _of_tracer(scan: PreparedScan, given: str | None) -> list[str]:
+    stated, origin = scan.acquisition.tracer, scan.acquisition.tracer_origin
+    if not stated or is_generic(stated):
+        return (
+            []
+            if given
+            else [f"No tracer is stated. The image looks like {scan.tracer.family.name}, and was read as that."]
+        )
+    if (found := tracers_in(stated)) and scan.tracer not in found:
+        where = f" in {origin}" if origin else ""
+        return [f"The file states {stated}{where}; the tracer was given as {scan.tracer.name}, which fits the image."]
+    return [f"The tracer was taken from {origin}."] if scan.acquisition.tracer_is_hinted and not given else []
+
+
+def _of_time(scan: PreparedScan) -> list[str]:
+    acquisition, family, (opens, closes) = scan.acquisition, scan.tracer.family, scan.tracer.late_window_min
+    notes = [acquisition.time_note] if acquisition.time_note else []
+    if (start_min := acquisition.minutes_after_injection) is None:
+        if family.burden_scale:
+            notes.append(
+                f"The time after injection is unknown, and the {family.burden_scale} value holds only for a scan from "
+                f"{opens} to {closes} minutes."
+            )
+        return notes
+    when = f"The scan {when_taken(acquisition)} after injection"
+    if acquisition.time_origin:
+        when += f", by {acquisition.time_origin}"
+    advice = "" if acquisition.time_origin == GIVEN else " If that is wrong, give the minutes (--minutes)."
+    if family.burden_scale and not in_window(scan.tracer, acquisition):
+        notes.append(f"{when}, and {scan.tracer.name} is graded from {opens} to {closes}.{advice}")
+    elif not family.burden_scale and start_min < opens - 10:
+        notes.append(f"{when}. That is before {family.name} uptake has settled.{advice}")
     return notes

@@ -49,11 +49,12 @@ def test_a_study_yields_its_corrected_pet(small, tmp_path):
     assert read_scan(tmp_path).acquisition.identity["SeriesDescription"] == "Brain AC"
 
 
-def test_two_pet_series_in_one_folder_are_both_named(small, tmp_path):
-    for name in ("early", "late"):
-        write_series(small, tmp_path / name, SeriesDescription=name)
-    with pytest.raises(Refusal, match=r"early.*late"):
+def test_two_pet_series_in_one_folder_are_told_apart_by_number_and_not_by_description(small, tmp_path):
+    for number, name in enumerate(("Mayo early", "Mayo late"), 3):
+        write_series(small, tmp_path / name, SeriesDescription=name, SeriesNumber=number)
+    with pytest.raises(Refusal, match="number 3 of 10 files; number 4 of 10 files") as refusal:
         read_scan(tmp_path)
+    assert "Mayo" not in str(refusal.value)
 
 
 def test_any_one_file_stands_for_its_series_even_among_another(small, tmp_path):

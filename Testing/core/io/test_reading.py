@@ -107,7 +107,7 @@ def test_a_zip_is_held_to_its_limit_and_to_one_scan(small, tmp_path, monkeypatch
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as both:
         for name in ("one.nii", "../two.nii"):
             both.write(save(small, tmp_path / "a.nii"), name)
-    with pytest.raises(Refusal, match=r"2 images \(one.nii, two.nii\)"):
+    with pytest.raises(Refusal, match="There are 2 images"):
         read_scan(tmp_path / "a.zip")
     monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(Refusal, match="the limits are"):

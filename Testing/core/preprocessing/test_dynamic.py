@@ -103,19 +103,26 @@ def test_steady_frames_with_no_times_are_all_taken(tmp_path):
         assert "mean of 4 of 4 frames" in read_scan(source).acquisition.notes[0]
 
 
-def test_the_users_minutes_place_the_frames_and_a_late_start_moves_the_window(tmp_path):
-    scan = read_scan(with_sidecar(tmp_path, slice(2, 6), injection_s=None), StatedFacts(tracer="fbb", minutes=97))
-    assert "4 of 4 frames, from 97 to 117" in scan.acquisition.notes[0]
+@pytest.mark.parametrize(
+    ("minutes", "taken"),
+    [(95, "4 of 4 frames, from 95 to 115"), (100, "2 of 4 frames, from 100 to 110"), (120, "4 of 4 frames, from 120")],
+)
+def test_the_users_minutes_place_the_frames_and_a_late_start_moves_the_window_unless_that_costs_the_centiloid(
+    tmp_path, minutes, taken
+):
+    scan = read_scan(with_sidecar(tmp_path, slice(2, 6), injection_s=None), StatedFacts(tracer="fbb", minutes=minutes))
+    assert taken in scan.acquisition.notes[0]
 
 
 @pytest.mark.parametrize(
     ("write", "cause"),
     [
-        (lambda folder: with_sidecar(folder, slice(2)), "run from 0 to 10 minutes"),
+        (lambda folder: with_sidecar(folder, slice(2), injection_s=-60), "run from 1 to 11 minutes"),
+        (lambda folder: with_sidecar(folder, slice(2)), "not all late ones.*very time of injection"),
         (lambda folder: as_nifti(folder, slice(2)), "not all late ones"),
         (lambda folder: as_nifti(folder, slice(1, 4)), "cannot be averaged"),
         (lambda folder: as_nifti(folder, slice(2, 6), FrameDuration=[900] * 4), "span 60 minutes"),
-        (lambda folder: as_nifti(folder, FrameDuration=[300]), "7 frames, and its sidecar's FrameDuration lists 1"),
+        (lambda folder: as_nifti(folder, InjectionStart=-60, FrameDuration=[300]), "7 frames.*durations has 1"),
     ],
 )
 def test_frames_that_are_not_known_to_be_late_are_refused(tmp_path, write, cause):

@@ -20,10 +20,10 @@ def test_the_user_and_the_image_overrule_a_scanners_default_of_fdg(amyloid):
     [
         ("amyloid", None, None, "Name the tracer"),
         ("amyloid", "FDG", None, "stated as fdg, but the image looks like amyloid"),
-        ("amyloid", "AV45", "florbetaben", "given as florbetaben, but the file states AV45"),
+        ("amyloid", "AV45", "florbetaben", "given as florbetaben, but is 'AV45'"),
         ("amyloid", "AV-1451", "florbetapir", "not supported"),
         ("fdg", None, "florbetapir", "stated as florbetapir, but the image looks like FDG"),
-        ("fdg", "XYZ-12", None, "'XYZ-12', which is not known"),
+        ("fdg", "XYZ-12", None, "'XYZ-12'.*cannot be overruled"),
         ("fdg", None, "tau", "not supported"),
     ],
 )

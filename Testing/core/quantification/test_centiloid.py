@@ -27,7 +27,9 @@ def test_a_published_equation_gives_an_estimate_with_its_source(tracer, suvr, ce
     assert burden.is_estimate and "estimate" in burden.note and "201" in burden.note
 
 
-@pytest.mark.parametrize(("minutes", "graded"), [(10, False), (44, False), (50, True), (70, True), (90, False)])
+@pytest.mark.parametrize(
+    ("minutes", "graded"), [(10, False), (44, False), (50, True), (60, True), (70, False), (90, False)]
+)
 def test_there_is_no_centiloid_outside_the_window(minutes, graded):
     burden = amyloid_burden(1.4, FLORBETAPIR, Acquisition(minutes_after_injection=minutes), PUBLISHED["florbetapir"])
     assert (burden.centiloid is not None, burden.category is not None) == (graded, graded)

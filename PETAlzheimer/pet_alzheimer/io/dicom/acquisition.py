@@ -1,32 +1,41 @@
-"""What a series says about its tracer, its timing and its patient."""
+"""What a series says about its tracer, its corrections and its patient."""
 
 import re
 
 import pydicom
 
-from ...domain.tracers import find_tracer
 from ..identity import KEYWORDS
 from ..scan import SIMULATED_MARK, Acquisition
-from .planes import Plane, minute_of_day, minutes_between
+from ..statements import Statements, in_dicom_fields
+from .headers import first_item
+
+_STATING = ("AttenuationCorrected", "CorrectedImage", "SeriesDescription")
 
 
-def dicom_acquisition(image: pydicom.Dataset, planes: list[Plane]) -> Acquisition:
-    drug = drug_of(image)
-    code = (drug.get("RadiopharmaceuticalCodeSequence") or [pydicom.Dataset()])[0]
-    names = [str(name) for name in (drug.get("Radiopharmaceutical"), code.get("CodeMeaning")) if name]
+def dicom_acquisition(image: pydicom.Dataset) -> Acquisition:
     age = re.fullmatch(r"(\d+)Y", image.get("PatientAge") or "")
-    injection = minute_of_day(drug.get("RadiopharmaceuticalStartTime"), drug.get("RadiopharmaceuticalStartDateTime"))
-    starts = [plane.start_min for plane in planes if plane.start_min is not None]
     return Acquisition(
-        tracer=next((name for name in names if find_tracer(name)), names[0] if names else None),
-        minutes_after_injection=None
-        if injection is None or len(starts) < len(planes)
-        else min(minutes_between(injection, start) for start in starts),
         age_years=int(age[1]) or None if age else None,
         simulated=image.get("ImageComments") == SIMULATED_MARK,
         identity={keyword: str(image.get(keyword)) for keyword in KEYWORDS if image.get(keyword)},
     )
 
 
+def dicom_statements(image: pydicom.Dataset) -> Statements:
+    drugs = image.get("RadiopharmaceuticalInformationSequence") or []
+    names = (drug.get("Radiopharmaceutical") for drug in drugs)
+    codes = (first_item(drug, "RadiopharmaceuticalCodeSequence").get("CodeMeaning") for drug in drugs)
+    return in_dicom_fields(
+        {keyword: image.get(keyword) for keyword in _STATING}
+        | {"Radiopharmaceutical": [*filter(None, names)], "RadiopharmaceuticalCodeSequence": [*filter(None, codes)]}
+    )
+
+
 def drug_of(image: pydicom.Dataset) -> pydicom.Dataset:
-    return (image.get("RadiopharmaceuticalInformationSequence") or [pydicom.Dataset()])[0]
+    return first_item(image, "RadiopharmaceuticalInformationSequence")
+
+
+def kinds_of(image: pydicom.Dataset) -> set[str]:
+    """Such as STATIC, GATED and MIP."""
+    values = (image.get(keyword) or () for keyword in ("SeriesType", "ImageType"))
+    return {kind for value in values for kind in ([value] if isinstance(value, str) else value)}

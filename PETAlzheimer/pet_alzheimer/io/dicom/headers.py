@@ -19,9 +19,10 @@ _OF_EACH_FILE = {
     name: Tag(name)
     for name in (
         *("Modality", "StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "InstanceNumber"),
+        *("PatientID", "PatientName", "RealWorldValueMappingSequence"),
         *("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing"),
         *("RescaleSlope", "RescaleIntercept", "Units", *PHILIPS_FACTORS),
-        *("AcquisitionTime", "AcquisitionDateTime", "SeriesTime", "ActualFrameDuration", "FrameReferenceTime"),
+        *("AcquisitionTime", "AcquisitionDateTime", "ActualFrameDuration", "FrameReferenceTime"),
         *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PhotometricInterpretation"),
         *("BitsAllocated", "BitsStored", "PixelRepresentation", "PixelData", "FloatPixelData"),
         *("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
@@ -52,8 +53,28 @@ def read_headers(files: Sequence[Path]) -> Iterator[pydicom.FileDataset]:
 
 
 def whole_header(image: pydicom.FileDataset) -> pydicom.FileDataset:
+    """With the elements that a conversion from classic files has moved into functional groups put back."""
     with damage_named(image.filename):
-        return pydicom.dcmread(str(image.filename), stop_before_pixels=True, force=True)
+        header = pydicom.dcmread(str(image.filename), stop_before_pixels=True, force=True)
+        for kind in ("Shared", "PerFrame"):
+            groups = first_item(header, f"{kind}FunctionalGroupsSequence")
+            for element in first_item(groups, f"Unassigned{kind}ConvertedAttributesSequence"):
+                if element.keyword and not header.get(element.keyword):
+                    header.add(element)
+        return header
+
+
+def first_item(dataset: pydicom.Dataset, sequence: str) -> pydicom.Dataset:
+    """Empty if there is none."""
+    return (dataset.get(sequence) or [pydicom.Dataset()])[0]
+
+
+def patient_of(image: pydicom.Dataset) -> str:
+    """Only to tell one from another."""
+    values = (getattr(image.get_item(_OF_EACH_FILE[name]), "value", None) for name in ("PatientID", "PatientName"))
+    return "|".join(
+        (value.decode("latin-1") if isinstance(value, bytes) else str(value or "")).strip("\0 ^") for value in values
+    )
 
 
 def text_in(dataset: pydicom.Dataset, name: str) -> str:
@@ -75,10 +96,13 @@ def number_in(dataset: pydicom.Dataset, name: str) -> float | None:
 
 @contextlib.contextmanager
 def damage_named(file: Any) -> Iterator[None]:
-    """Without pydicom's own words, which can quote the header and so the patient."""
+    """Without the file's name, or pydicom's own words, which can quote the header: either can tell the patient."""
     try:
         yield
     except (Refusal, MemoryError, PermissionError, ImportError):
         raise
     except Exception as error:
-        raise Refusal(f"The DICOM file {Path(file).name} is damaged or cut short ({type(error).__name__}).") from None
+        place = sum(each.name <= Path(file).name for each in Path(file).parent.iterdir())
+        raise Refusal(
+            f"A DICOM file, number {place} in its folder by name, is damaged or cut short ({type(error).__name__})."
+        ) from None

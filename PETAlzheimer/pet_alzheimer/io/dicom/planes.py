@@ -1,19 +1,27 @@
 """The slices of a series, alike whether each has a file of its own or all share one."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pydicom
-from pydicom.valuerep import TM
 
 from ...runtime.errors import Refusal
-from .headers import PHILIPS_FACTORS, damage_named, number_in, numbers_in, text_in
+from .headers import PHILIPS_FACTORS, damage_named, first_item, number_in, numbers_in, text_in
 from .pixels import pixels_of
 
 Series = list[pydicom.FileDataset]
+type Scale = tuple[float, float]  # slope and intercept
+
+_GROUPS = (
+    *("PlanePositionSequence", "PlaneOrientationSequence", "PixelMeasuresSequence", "PixelValueTransformationSequence"),
+    # A series that was converted from classic files keeps its times and units in these.
+    *("UnassignedPerFrameConvertedAttributesSequence", "UnassignedSharedConvertedAttributesSequence"),
+)
+_MAPPING = "RealWorldValueMappingSequence"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +29,12 @@ class Plane:
     position_mm: list[float]
     orientation: list[float]
     spacing_mm: list[float]  # between rows, then between columns
-    slope: float
-    intercept: float
-    start_min: float | None  # the time of day
+    scale: Scale
+    real_world_scale: Scale | None
+    time: str  # of its start, as DICOM writes it
+    date_time: str
     duration_min: float | None
-    reference_min: float | None  # from a moment that the series shares
+    reference_min: float | None  # from the series' time
     number: float  # rises with time at one position
     stored: Callable[[], np.ndarray]
 
@@ -35,69 +44,84 @@ def planes_of(series: Series) -> list[Plane]:
     for image in series:
         with damage_named(image.filename):
             planes += _enhanced(image) if "PerFrameFunctionalGroupsSequence" in image else [_classic(image)]
-    return planes
-
-
-def minute_of_day(time: str | None, date_time: str | None = None) -> float | None:
-    text = str(time or "").replace(":", "") or str(date_time or "")[8:].partition("+")[0].partition("-")[0]
-    return _minutes(text.strip()) if text.strip() else None
-
-
-def minutes_between(earlier: float, later: float) -> float:
-    """From times of day alone, since de-identification shifts some dates and not others."""
-    return (later - earlier + 360) % (24 * 60) - 360
+    # Either scale starts from the stored values. One mapping for all slices cannot stand in for their own slopes.
+    mappings = {plane.real_world_scale for plane in planes}
+    if mappings == {None} or (len(mappings) == 1 and len({plane.scale for plane in planes}) > 1):
+        return planes
+    if None in mappings and len({plane.scale for plane in planes}) == 1:
+        raise Refusal("Only some slices of the series have a real world value mapping, so they have no common scale.")
+    return planes if None in mappings else [dataclasses.replace(each, scale=each.real_world_scale) for each in planes]  # type: ignore[arg-type]
 
 
 def _classic(image: pydicom.FileDataset) -> Plane:
     if (number_in(image, "NumberOfFrames") or 1) > 1:
         raise Refusal("The file has several frames, and does not say where each lies.")
-    factors = [number_in(image, tag) for tag in PHILIPS_FACTORS] if text_in(image, "Units") == "CNTS" else []
-    factor = next(filter(None, factors), 1)
-    return Plane(
-        numbers_in(image, "ImagePositionPatient"),
-        numbers_in(image, "ImageOrientationPatient"),
-        numbers_in(image, "PixelSpacing"),
-        factor * (number_in(image, "RescaleSlope") or 1),
-        factor * (number_in(image, "RescaleIntercept") or 0),
-        minute_of_day(text_in(image, "AcquisitionTime") or text_in(image, "SeriesTime")),
-        _in_minutes(number_in(image, "ActualFrameDuration")),
-        _in_minutes(number_in(image, "FrameReferenceTime")),
-        number_in(image, "InstanceNumber") or 0,
-        partial(_read, image.filename, pixels_of(image), 0),
-    )
+    stored = partial(_read, image.filename, pixels_of(image), 0)
+    return _plane([image], image.get(_MAPPING), number_in(image, "InstanceNumber") or 0, stored)
 
 
 def _enhanced(image: pydicom.FileDataset) -> list[Plane]:
-    frames, shared = image.PerFrameFunctionalGroupsSequence, (image.get("SharedFunctionalGroupsSequence") or [{}])[0]
+    frames, shared = image.PerFrameFunctionalGroupsSequence, first_item(image, "SharedFunctionalGroupsSequence")
     if len(frames) != int(image.NumberOfFrames):
         raise ValueError("frames are missing")
     planes, pixels = [], pixels_of(image)
     for index, frame in enumerate(frames):
-
-        def group(name: str, frame: pydicom.Dataset = frame) -> pydicom.Dataset:
-            return (frame.get(name) or shared.get(name) or [pydicom.Dataset()])[0]
-
-        scaling, content = group("PixelValueTransformationSequence"), group("FrameContentSequence")
-        # A series that was converted from classic files keeps their times there.
-        converted = group("UnassignedPerFrameConvertedAttributesSequence")
-        planes.append(
-            Plane(
-                numbers_in(group("PlanePositionSequence"), "ImagePositionPatient"),
-                numbers_in(group("PlaneOrientationSequence"), "ImageOrientationPatient"),
-                numbers_in(group("PixelMeasuresSequence"), "PixelSpacing"),
-                number_in(scaling, "RescaleSlope") or 1,
-                number_in(scaling, "RescaleIntercept") or 0,
-                minute_of_day(
-                    converted.get("AcquisitionTime"),
-                    content.get("FrameAcquisitionDateTime") or image.get("AcquisitionDateTime"),
-                ),
-                _in_minutes(content.get("FrameAcquisitionDuration")),
-                None,
-                content.get("TemporalPositionIndex") or index,
-                partial(_read, image.filename, pixels, index),
-            )
+        groups = [owner.get(name)[0] for name in _GROUPS for owner in (frame, shared) if owner.get(name)]
+        content = first_item(frame, "FrameContentSequence")
+        plane = _plane(
+            [*groups, image],
+            frame.get(_MAPPING) or shared.get(_MAPPING),
+            content.get("TemporalPositionIndex") or index,
+            partial(_read, image.filename, pixels, index),
         )
+        if start := content.get("FrameAcquisitionDateTime"):
+            # The whole file's AcquisitionTime would hide it, but a converted slice's own is the original.
+            is_converted = any("AcquisitionTime" in group for group in groups)
+            plane = dataclasses.replace(plane, time=plane.time if is_converted else "", date_time=str(start))
+        duration_min = plane.duration_min or _in_minutes(content.get("FrameAcquisitionDuration"))
+        planes.append(dataclasses.replace(plane, duration_min=duration_min))
     return planes
+
+
+def _plane(
+    holders: Sequence[pydicom.Dataset],
+    mappings: Sequence[pydicom.Dataset] | None,
+    number: float,
+    stored: Callable[[], np.ndarray],
+) -> Plane:
+    """Each element is taken from the first of `holders` that has it."""
+
+    def first[Value](value_in: Callable[[pydicom.Dataset, str], Value], name: str) -> Value:
+        for holder in holders:
+            if (value := value_in(holder, name)) or value == 0:
+                break
+        return value
+
+    factors = [first(number_in, tag) for tag in PHILIPS_FACTORS] if first(text_in, "Units") == "CNTS" else []
+    factor = next(filter(None, factors), 1)
+    return Plane(
+        first(numbers_in, "ImagePositionPatient"),
+        first(numbers_in, "ImageOrientationPatient"),
+        first(numbers_in, "PixelSpacing"),
+        (factor * (first(number_in, "RescaleSlope") or 1), factor * (first(number_in, "RescaleIntercept") or 0)),
+        _real_world_scale(mappings) if mappings else None,
+        first(text_in, "AcquisitionTime"),
+        first(text_in, "AcquisitionDateTime"),
+        _in_minutes(first(number_in, "ActualFrameDuration")),
+        _in_minutes(first(number_in, "FrameReferenceTime")),
+        number,
+        stored,
+    )
+
+
+def _real_world_scale(mappings: Sequence[pydicom.Dataset]) -> Scale:
+    """To Bq/ml, where there is a choice, so that every slice has the same unit."""
+    mapping = max(
+        mappings, key=lambda each: first_item(each, "MeasurementUnitsCodeSequence").get("CodeValue") == "Bq/ml"
+    )
+    if mapping.get("RealWorldValueSlope") is None:
+        raise Refusal("The series maps its values to activity by a look-up table, which is not read.")
+    return float(mapping.RealWorldValueSlope), float(mapping.get("RealWorldValueIntercept") or 0)
 
 
 def _read(file: Any, pixels: Callable[[int], np.ndarray], index: int) -> np.ndarray:
@@ -107,9 +131,3 @@ def _read(file: Any, pixels: Callable[[int], np.ndarray], index: int) -> np.ndar
 
 def _in_minutes(milliseconds: float | None) -> float | None:
     return None if milliseconds is None else milliseconds / 60_000
-
-
-@cache
-def _minutes(text: str) -> float:
-    time = TM(text)
-    return 60 * time.hour + time.minute + time.second / 60

@@ -1,6 +1,5 @@
 """From slices to volumes: in order of place and time, each with its own slope, and corrected for decay."""
 
-import dataclasses
 import math
 
 import numpy as np
@@ -8,46 +7,42 @@ import pydicom
 
 from ...runtime.errors import Refusal
 from ...space.grid import affine
-from ..scan import LPS_TO_RAS, Acquisition, Frames, check_shape
-from .acquisition import drug_of
-from .planes import Plane, minutes_between
+from ..scan import DECAY_NOTE, LPS_TO_RAS, Frames, check_shape
+from ..statements import Statements
+from .acquisition import dicom_acquisition, dicom_statements, drug_of, kinds_of
+from .planes import Plane
+from .times import Clock
 
-DECAY_NOTE = "The slices were taken at different times and not corrected for decay. That was done here."
 _SAME_PLACE_MM = 0.01
 
 
-def stacked(planes: list[Plane], acquisition: Acquisition, header: pydicom.Dataset) -> Frames:
+def stacked(planes: list[Plane], header: pydicom.Dataset) -> Frames:
     by_place, voxel_to_lps = _by_place(planes)
     shape = (header.Columns, header.Rows, len(by_place))
     check_shape((*shape, len(by_place[0])))
-    starts = _starts_min(planes)
+    acquisition, clock = dicom_acquisition(header), Clock(planes, header)
+    starts = clock.starts_min
     for same_place in by_place:
-        same_place.sort(key=lambda plane: (starts.get(plane, 0), plane.number))
+        same_place.sort(key=lambda plane: (starts[plane], plane.number))
     frames = list(zip(*by_place, strict=True))
     decay = _decay_factors(planes, starts, header)
     if any(len({decay[plane] for plane in frame}) > 1 for frame in frames):
-        acquisition = dataclasses.replace(acquisition, notes=(DECAY_NOTE,))
+        acquisition = acquisition.noting(DECAY_NOTE)
 
     def read(frame: int) -> np.ndarray:
         voxels = np.empty(shape[::-1], np.float32)
         for target, plane in zip(voxels, frames[frame], strict=True):
             if (stored := plane.stored()).shape != target.shape:
                 raise Refusal("The slices of the series differ in size.")
-            np.multiply(stored, np.float32(plane.slope * decay[plane]), out=target, casting="same_kind")
-            if plane.intercept:
-                target += plane.intercept * decay[plane]
+            slope, intercept = plane.scale
+            np.multiply(stored, np.float32(slope * decay[plane]), out=target, casting="same_kind")
+            if intercept:
+                target += intercept * decay[plane]
         return voxels.T
 
-    frame_starts = np.array([min(starts.get(plane, 0) for plane in frame) for frame in frames])
-    durations = [frame[0].duration_min for frame in frames]
-    return Frames(
-        len(frames),
-        read,
-        LPS_TO_RAS @ voxel_to_lps,
-        acquisition,
-        starts_min=frame_starts if (np.diff(frame_starts) > 0).all() else None,
-        durations_min=np.array(durations) if all(durations) else None,
-    )
+    timing = clock.timing(frames, is_gated="GATED" in kinds_of(header))
+    statements = dicom_statements(header) + Statements(timings=(timing,))
+    return Frames(len(frames), read, LPS_TO_RAS @ voxel_to_lps, acquisition, statements=statements)
 
 
 def _by_place(planes: list[Plane]) -> tuple[list[list[Plane]], np.ndarray]:
@@ -75,21 +70,6 @@ def _by_place(planes: list[Plane]) -> tuple[list[list[Plane]], np.ndarray]:
         raise Refusal("The slices of the series do not lie in one even stack.")
     linear = np.column_stack([along_row * column_spacing, along_column * row_spacing, step])
     return [[planes[index] for index in place] for place in places], affine(linear, positions[firsts[0]])
-
-
-def _starts_min(planes: list[Plane]) -> dict[Plane, float]:
-    """From the earliest. Some scanners give every slice the series' time, and tell them apart by reference time."""
-    clock = [plane.start_min for plane in planes if plane.start_min is not None]
-    starts = [minutes_between(clock[0], each) for each in clock]
-    if len(starts) < len(planes) or len(set(starts)) == 1:
-        starts = [plane.reference_min for plane in planes if plane.reference_min is not None]
-        durations = np.array([plane.duration_min or 0 for plane in planes])
-        if len(starts) < len(planes):
-            return {}
-        # A reference time is a frame's start for some makers, who then begin at 0, and its middle for others.
-        starts = (starts - durations / 2 * (min(starts) > 0)).tolist()
-    first = min(starts)
-    return {plane: start - first for plane, start in zip(planes, starts, strict=True)}
 
 
 def _decay_factors(planes: list[Plane], starts: dict[Plane, float], header: pydicom.Dataset) -> dict[Plane, float]:
