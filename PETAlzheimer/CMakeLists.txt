@@ -44,6 +44,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/apps/commands/arguments.py
   pet_alzheimer/apps/commands/calibrate.py
   pet_alzheimer/apps/commands/cohort.py
+  pet_alzheimer/apps/commands/listed_scans.py
   pet_alzheimer/apps/commands/normals.py
   pet_alzheimer/apps/commands/simulate.py
   pet_alzheimer/apps/commands/study.py
@@ -51,6 +52,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/apps/worker.py
   pet_alzheimer/domain/__init__.py
   pet_alzheimer/domain/classes.py
+  pet_alzheimer/domain/early_scans.py
   pet_alzheimer/domain/families.py
   pet_alzheimer/domain/filing.py
   pet_alzheimer/domain/maps.py
@@ -131,6 +133,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/quantification/__init__.py
   pet_alzheimer/quantification/calibration.py
   pet_alzheimer/quantification/centiloid.py
+  pet_alzheimer/quantification/copies.py
   pet_alzheimer/quantification/measurements.py
   pet_alzheimer/quantification/normals.py
   pet_alzheimer/quantification/projections.py

@@ -18,6 +18,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer_train/cohorts/adni.py
   pet_alzheimer_train/cohorts/adni_images.py
   pet_alzheimer_train/cohorts/bids.py
+  pet_alzheimer_train/cohorts/bids_images.py
   pet_alzheimer_train/cohorts/cells.py
   pet_alzheimer_train/cohorts/cohort.py
   pet_alzheimer_train/cohorts/labels.py

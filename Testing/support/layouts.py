@@ -56,10 +56,14 @@ def _write_subject(root, seed, number):
     return collection_row(1000 + number, subject, group, UNIFORM, day, **about), exam
 
 
-def add_bids_image(root, subject, session, entities="", tracer="FDG"):
+def add_bids_image(root, subject, session, entities="", tracer="FDG", minutes=None):
     """A stand-in with bytes of its own, for tests that read no image."""
     name = "_".join(filter(None, [subject, session, entities, "pet"]))
     folder = root / subject / session / "pet"
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{name}.nii.gz").write_text(name)
-    (folder / f"{name}.json").write_text(json.dumps({"TracerName": tracer}))
+    sidecar = {"TracerName": tracer}
+    if minutes:
+        start, end = (60 * each for each in minutes)
+        sidecar |= {"InjectionStart": 0, "ScanStart": start, "FrameTimesStart": [start], "FrameDuration": [end - start]}
+    (folder / f"{name}.json").write_text(json.dumps(sidecar))

@@ -1,13 +1,16 @@
 import shutil
 from datetime import date, datetime, timedelta
+from operator import itemgetter
 
 import openpyxl
 import pytest
 
 from pet_alzheimer import Refusal
+from pet_alzheimer_train.cohorts.adni_images import tracer_of
 from pet_alzheimer_train.cohorts.cohort import Selection
 from pet_alzheimer_train.cohorts.reading import read_cohort
 from support.layouts import COLLECTION, UNIFORM, add_bids_image, collection_row, image_folder, write_rows
+from support.outputs import rows_in
 
 DAY = date(2011, 3, 4)
 LATER = DAY + timedelta(730)
@@ -205,16 +208,19 @@ def test_the_baseline_is_the_same_however_dates_are_written(plain, dates):
 @pytest.mark.parametrize(
     ("dates", "cause"),
     [
-        (("01/03/2020", "02/02/2020"), "two ways"),
-        (("13/01/2020", "01/14/2020"), "not a date"),
-        (("2020", "2021"), "not a date"),
+        (("01/03/2020", "02/02/2020", "02/02/2021"), "two ways"),
+        (("13/01/2020", "01/14/2020", "02/03/2020"), "two ways"),
+        (("2020", "2021", "2020-13-01"), "not a date"),
     ],
 )
 def test_dates_that_cannot_be_known_are_refused_only_where_they_matter(plain, dates, cause):
-    text = "subject,scan,diagnosis,date\nx,a.nii,AD,{}\n{},b.nii,MCI,{}\n"
-    assert len(plain(text.format(dates[0], "y", dates[1])).entries) == 2
+    def text(subjects):
+        rows = (f"{who},{scan}.nii,AD,{day}" for who, scan, day in zip(subjects, "abc", dates, strict=True))
+        return "\n".join(["subject,scan,diagnosis,date", *rows])
+
+    assert len(plain(text("xyz")).entries) == 3
     with pytest.raises(Refusal, match=cause):
-        plain(text.format(dates[0], "x", dates[1]))
+        plain(text("xxx"))
 
 
 def test_a_plain_table_takes_dated_diagnoses_from_another(plain, tmp_path):
@@ -237,11 +243,9 @@ def test_any_label_can_be_mapped_and_a_blank_one_is_left_out(plain):
         ("x,./a.nii,AD", "two diagnoses"),
         ("y,a.nii,NC", "two subjects"),
         ("y,copy.nii,NC", "two subjects"),
-        ("y,gone.nii,AD", "line 3: there is no scan"),
-        ("y,b.nii,FTD", "'FTD' is none of NC, MCI, AD"),
     ],
 )
-def test_a_table_that_contradicts_itself_or_the_disk_is_an_error(plain, tmp_path, line, cause):
+def test_a_table_that_contradicts_itself_is_an_error(plain, tmp_path, line, cause):
     shutil.copy(tmp_path / "a.nii", tmp_path / "copy.nii")
     with pytest.raises(Refusal, match=cause):
         plain(f"subject,scan,diagnosis\nx,a.nii,NC\n{line}\n")
@@ -263,3 +267,131 @@ def test_a_workbook_is_read_from_whichever_sheet_holds_the_table(plain, tmp_path
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(Refusal, match="several sheets"):
         read_cohort(tmp_path / "t.xlsx", Selection())
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("y,gone.nii,AD,,,,2020-01-01", "there is no scan"),
+        ("y,b.nii,FTD,,,,2020-01-01", "'FTD' is none of NC, MCI, AD"),
+        (",b.nii,AD,,,,2020-01-01", "the subject is missing"),
+        ("1.23457E+11,b.nii,AD,,,,2020-01-01", "a spreadsheet has turned"),
+        ("y,b.nii,AD,six,,,2020-01-01", "the fwhm 'six'"),
+        ("y,b.nii,AD,6,5,,,2020-01-01", "more cells"),
+        ("y,b.nii,AD,,FGD,,2020-01-01", "the tracer 'FGD' is not known"),
+        ("y,b.nii,AD,,,late,2020-01-01", "the minutes 'late'"),
+        ("x,b.nii,AD,,,,2020-02-30", "not a date"),
+    ],
+)
+def test_a_bad_cell_costs_its_row_and_the_exit_code(plain, command, tmp_path, line, cause):
+    header = "subject,scan,diagnosis,fwhm,tracer,minutes,date"
+    assert taken(plain(f"{header}\nx,a.nii,NC,,,,2020-01-01\n{line}\nz,c.nii,AD\n")) == {"a.nii": "NC", "c.nii": "AD"}
+    code, said = command("cohort", tmp_path / "t.csv")
+    assert code == 1 and "t.csv, line 3: " in said and cause in said
+
+
+def test_a_row_with_no_place_in_the_tables_own_split_is_left_out(plain, command, tmp_path):
+    plain("subject,scan,diagnosis,split\nx,a.nii,NC,train\ny,b.nii,AD,tset\n")
+    code, said = command("cohort", tmp_path / "t.csv")
+    assert code == 1 and "Left out y, b.nii: The split of b.nii is tset" in said
+
+
+def test_cohort_shows_its_columns_and_an_age_that_it_cannot_read(plain, command, tmp_path):
+    plain("ID,RID,File,DX_bl,Age\n1,007,a.nii,CN,90+\n2,7,b.nii,CN,71\n")
+    code, said = command("cohort", tmp_path / "t.csv")
+    assert code == 0 and "1 subjects     2 scans" in said and "Taken as one subject: 007 and 7." in said
+    assert "subject from 'RID', scan from 'File', diagnosis from 'DX_bl', age. Not used: 'ID'." in said
+    assert "the age in 1 of the rows, as '90+' on line 2" in said
+
+
+def test_a_tables_tracer_time_and_resolution_count(plain):
+    rows = ["x,a.nii,AD,AV45,0,5", "x,b.nii,AD,Amyvid,50,5", "x,c.nii,AD,FDG,30,5", "y,d.nii,NC,raclopride,80,5"]
+    text = "\n".join(["subject,scan,diagnosis,Radiotracer,Uptake time (min),Resolution (mm)", *rows])
+    cohort = plain(text, tracer="florbetapir")
+    assert [(each.scan, each.tracer, each.minutes, each.fwhm_mm) for each in cohort.entries] == [
+        ("b.nii", "florbetapir", 50, 5)
+    ]
+    assert "early" in reasons(cohort)["a.nii"] and "It is fdg" in reasons(cohort)["c.nii"] and not cohort.has_faults
+
+
+def rewrite_collection(download, name, columns):
+    """As another of ADNI's tables. `columns` give its headings and what stands under each."""
+    rows = rows_in(download / "FDG_1_04_2027.csv")
+    write_rows(download / name, columns, [[cell(row) for cell in columns.values()] for row in rows])
+
+
+SEARCH = {
+    "Subject ID": itemgetter("Subject"),
+    "Research Group": itemgetter("Group"),
+    "Visit": lambda row: {"bl": "ADNI2 Baseline-New Pt", "m24": "ADNI2 Year 2 Visit"}[row["Visit"]],
+    "Study Date": itemgetter("Acq Date"),
+    "Modality": itemgetter("Modality"),
+    "Description": itemgetter("Description"),
+    "Image ID": lambda row: row["Image Data ID"].lstrip("I"),
+}
+ALL_IMAGES = {
+    "image_id": SEARCH["Image ID"],
+    "subject_id": itemgetter("Subject"),
+    "study_id": lambda row: 1,
+    "image_date": itemgetter("Acq Date"),
+    "image_description": itemgetter("Description"),
+}
+
+
+def test_adnis_search_and_all_images_give_the_collections_cohort_alone_or_together(download):
+    def read(name=""):
+        return read_cohort(download / name, Selection(tracer="fdg"))
+
+    rewrite_collection(download, "idaSearch.csv", SEARCH)
+    rewrite_collection(download, "All_Images.csv", ALL_IMAGES)
+    assert taken(read("idaSearch.csv")) == taken(read("FDG_1_04_2027.csv"))
+    write_dxsum(download)
+    assert taken(read("idaSearch.csv")) == taken(read("All_Images.csv")) == taken(read()) == AT_BASELINE
+    assert "says that it is PET" in reasons(read("All_Images.csv"))["I5"]
+
+
+@pytest.mark.parametrize(
+    ("description", "protocol", "tracer"),
+    [
+        ("ADNI Brain PET: Raw", "", "fdg"),
+        ("ADNI Brain PET: Raw", "Radiopharmaceutical=18F-AV45;Frames=4", "florbetapir"),
+        ("ADNI Brain PET: Raw", "Radiopharmaceutical=18F-XY12", None),
+        (f"XY12 {UNIFORM}", "", None),
+        ("Co-registered Dynamic", "", "fdg"),
+    ],
+)
+def test_an_adni_image_is_fdg_only_if_nothing_names_another_tracer(description, protocol, tracer):
+    assert tracer_of(description, protocol) == tracer
+
+
+def test_a_bad_cell_in_adnis_tables_costs_its_row_if_the_cohort_needs_it(download):
+    write_dxsum(download, [*EXAMS, ("011_S_4001", "soon", 1), ("011_S_9999", "soon", 1)])
+    table = download / "FDG_1_04_2027.csv"
+    table.write_text(table.read_text().replace("011_S_4002", "011S4002"))
+    cohort = read_cohort(download, Selection(tracer="fdg"))
+    assert taken(cohort) == {"I1": "NC", "I6": "NC", "I8": "AD"}
+    assert [each.subject for each in cohort.excluded if each.is_fault] == ["011S4002", "011_S_4001"]
+
+
+@pytest.mark.parametrize("is_timed", [True, False])
+def test_bids_takes_the_late_run_of_the_first_day(tmp_path, is_timed):
+    write_rows(tmp_path / "participants.tsv", ["participant_id", "diagnosis"], [["1", "MCI"]], "\t")
+    # Where the times are known, they and not the runs' numbers decide.
+    runs = {"run-1": (0, 20), "run-2": (50, 70), "run-3": (110, 130)} if is_timed else {"run-1": None, "run-2": None}
+    for session in ("ses-d129", "ses-d1000"):
+        for run, minutes in runs.items():
+            add_bids_image(tmp_path, "sub-01", session, run, "AV45", minutes)
+    add_bids_image(tmp_path, "sub-01", "ses-d0", "acq-early", "AV45", runs["run-1"])
+    (entry,) = read_cohort(tmp_path, Selection(tracer="florbetapir")).entries
+    assert entry.source.name == "sub-01_ses-d129_run-2_pet.nii.gz"
+
+
+@pytest.mark.parametrize("tracer", [None, "fdg"])
+def test_bids_leaves_out_a_tracer_that_is_not_known_and_a_bad_row(tmp_path, tracer):
+    write_rows(tmp_path / "participants.tsv", ["participant_id", "dx"], [["sub-01", "AD"], ["sub-02", "A.D?X"]], "\t")
+    for name in ("18FFDG", "SynVesT1"):
+        add_bids_image(tmp_path, "sub-01", "", f"trc-{name}", name)
+    add_bids_image(tmp_path, "sub-02", "")
+    cohort = read_cohort(tmp_path, Selection(tracer=tracer))
+    assert list(taken(cohort)) == ["sub-01/pet/sub-01_trc-18FFDG_pet.nii.gz"]
+    assert [(each.subject, each.is_fault) for each in cohort.excluded] == [("sub-01", False), ("sub-02", True)]

@@ -46,6 +46,7 @@ def test_a_held_out_site_is_the_test_and_takes_whoever_was_scanned_there():
     entries.append(dataclasses.replace(entries[10], site="far"))
     splits = split_cohort(entries, Splitting(test_sites=("far",)), 0)
     assert splits.final.test.tolist() == [0, 1, 2, 3, 4, 5, 10, 30]
+    assert splits.method == "a held-out site"
 
 
 def test_a_tables_own_split_is_kept_unless_another_is_asked_for():

@@ -156,6 +156,12 @@ def test_a_fit_that_the_card_has_no_room_for_is_done_on_the_cpu(command, cohort,
     assert trained("card") == expected and "(CUDA out of memory), so the work is done on the CPU" in caplog.text
 
 
+def test_a_cohort_with_no_controls_is_refused(command, edited, quick, tmp_path):
+    table = edited(lambda lines: [line for line in lines if ",NC" not in line])
+    code, said = command("train", *table, "--out", tmp_path / "out", *quick)
+    assert code == 1 and "has no controls (NC)" in said and not (tmp_path / "out/model.safetensors").exists()
+
+
 def test_a_dry_run_estimates_and_writes_nothing(command, cohort, tmp_path):
     code, said = command("train", cohort, "--out", tmp_path / "out", "--tracer", "fdg", *ONE_VIEW, "--dry-run")
     assert code == 0 and all(part in said for part in ("Fits: 11", "Time: about", "Disk: about"))

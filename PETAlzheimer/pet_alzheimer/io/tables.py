@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..domain.options import AGE_RANGE_YEARS, FWHM_RANGE_MM, MINUTES_RANGE
+from ..domain.tracers import find_tracer, supported_tracers
 from ..runtime.errors import Refusal
 from ..runtime.text import casefolded
 from .quantities import values_of
@@ -33,7 +34,7 @@ class NoSuchHeader(Refusal):
     """The table can be read, and is not the one that was looked for."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     """Its methods raise a `Refusal` that names the line, so that a bad cell need cost only its row."""
 
@@ -85,6 +86,19 @@ class Row:
         present = self.cells.keys() & set(columns)
         numbers = {name: self.number(at, limits) for at, (name, limits) in _STATED_NUMBERS.items() if at in present}
         return numbers | ({"tracer": self.text("tracer")} if "tracer" in present else {})
+
+    def tracer(self) -> str | None:
+        """By its usual name. One that is known and not supported keeps the name it has."""
+        if "tracer" not in self.cells:
+            return None
+        text = self.text("tracer")
+        try:
+            tracer = find_tracer(text)
+        except Refusal:
+            return text
+        if tracer is None:
+            raise self.refusal(f"the tracer {text!r} is not known. {supported_tracers()}")
+        return tracer.name
 
     def path(self, folder: Path | None = None) -> Path:
         """Of the scan. A relative one starts from `folder`, or else from the table's."""

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import safetensors.numpy
 
+from ..domain.early_scans import why_too_early
 from ..domain.notices import MEASUREMENT_NOTICE
 from ..domain.preprocessing import Preprocessing, preprocessing_of_release_0_1
 from ..preprocessing.intensity import stored_preprocessing
@@ -25,6 +26,7 @@ FORMAT_VERSION = 2
 LEAST_CONTROLS = 10
 # Over a narrower range of ages, a slope is mostly noise.
 _LEAST_AGE_SD_YEARS = 2
+_OLDEST_STATED_YEARS = 90
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,16 @@ class Ages:
     oldest: float
     mean: float
     sd: float
+
+    @classmethod
+    def of(cls, years: np.ndarray) -> Self:
+        """No one's own age can be read from them: the range is widened to fives, and 90 stands for any age over 89."""
+        ends = 5 * np.floor(years.min() / 5), 5 * np.ceil(years.max() / 5)
+        mean, sd = float(years.mean()), float(years.std(ddof=1))
+        # Where all are about as old, the mean is the age of each.
+        mean = round(mean, 1) if sd >= _LEAST_AGE_SD_YEARS else min(round(mean), _OLDEST_STATED_YEARS)
+        youngest, oldest = (float(min(end, _OLDEST_STATED_YEARS)) for end in ends)
+        return cls(youngest, oldest, float(mean), round(sd, 1))
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,11 @@ class Control:
     def of(cls, scan: PreparedScan, preprocessing: Preprocessing) -> Self:
         if scan.acquisition.simulated:
             raise Refusal("The scan is simulated. Z-scores against simulated controls would mean nothing.")
+        acquisition = scan.acquisition
+        if reason := why_too_early(
+            scan.tracer, acquisition.minutes_after_injection, acquisition.end_minutes_after_injection
+        ):
+            raise Refusal(reason)
         return cls(_features(scan, preprocessing), scan.acquisition.age_years)
 
 
@@ -111,12 +128,13 @@ class NormalsBuilder:
         total, squares, times_age = np.asarray(self._sums)
         scatter = squares - total**2 / count
         statistics = {"mean": total / count, "sd": np.sqrt(scatter.clip(0) / (count - 1))}
-        years, ages = np.array(self._ages, float), None
-        if not np.isnan(years).any():
-            ages = Ages(*map(float, (years.min(), years.max(), years.mean(), years.std(ddof=1))))
-        if ages and ages.sd >= _LEAST_AGE_SD_YEARS:
-            covariation = times_age - total * ages.mean
-            statistics["slope"] = covariation / (ages.sd**2 * (count - 1))
+        years = np.array(self._ages, float)
+        ages = None if np.isnan(years).any() else Ages.of(years)
+        if ages and years.std(ddof=1) >= _LEAST_AGE_SD_YEARS:
+            covariation = times_age - total * years.mean()
+            statistics["slope"] = covariation / (years.var(ddof=1) * (count - 1))
+            # The regression line is stored by its value at the rounded mean age.
+            statistics["mean"] += statistics["slope"] * (ages.mean - years.mean())
             statistics["sd_given_age"] = np.sqrt((scatter - statistics["slope"] * covariation).clip(0) / (count - 2))
         card = NormalsCard(self._tracer, self._preprocessing, count, ages)
         return Normals(card, {name: values.astype(np.float32) for name, values in statistics.items()})

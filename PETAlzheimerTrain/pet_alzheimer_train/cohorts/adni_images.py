@@ -43,11 +43,25 @@ def level_of(description: str) -> Level:
     return next(level for level in LEVELS if level.mark in alphanumeric(description))
 
 
-def tracer_of(description: str) -> str | None:
+def tracer_of(description: str, protocol: str = "") -> str | None:
     """ADNI names every tracer but FDG. None for one that is not supported, and for an amyloid scan's early frames."""
+    if "early" in description.lower():
+        return None
+    in_protocol = re.search("Radiopharmaceutical=([^;]+)", protocol, re.IGNORECASE)
+    # What stands before "Coreg" is a tracer's name.
+    is_named = in_protocol or re.match(r"\W*\w.*\bco-?reg", description, re.IGNORECASE)
     with contextlib.suppress(Refusal):
-        return None if "early" in description.lower() else (find_tracer(description) or FDG).name
+        tracer = find_tracer(description) or (in_protocol and find_tracer(in_protocol[1]))
+        return tracer.name if tracer else None if is_named else FDG.name
     return None
+
+
+def describes_pet(description: str) -> bool:
+    """By a tracer's name, a level of processing, or the word itself."""
+    try:
+        return bool(find_tracer(description) or level_of(description).mark or re.search("(?<![A-Z])PET", description))
+    except Refusal:
+        return True
 
 
 def find_downloads(root: Path) -> dict[int, Download]:

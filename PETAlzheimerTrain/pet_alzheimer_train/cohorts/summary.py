@@ -4,7 +4,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 
-from .cohort import Cohort, Entry, counts
+from .cohort import Cohort, Entry, Exclusion, counts
 
 
 def demographics(entries: Sequence[Entry]) -> list[dict[str, object]]:
@@ -41,10 +41,14 @@ def described(cohort: Cohort) -> list[str]:
 
 
 def exclusions_counted(cohort: Cohort) -> list[str]:
-    return [
-        f"Left out {count}: {reason}"
-        for reason, count in Counter(each.reason for each in cohort.excluded).most_common()
-    ]
+    """Faults are listed one by one."""
+    counted = Counter(each.reason for each in cohort.excluded if not each.is_fault)
+    faults = [each for each in cohort.excluded if each.is_fault]
+    return [*(f"Left out {count}: {reason}" for reason, count in counted.most_common()), *exclusions_listed(faults)]
+
+
+def exclusions_listed(excluded: Sequence[Exclusion]) -> list[str]:
+    return [f"Left out {', '.join(filter(None, [each.subject, each.scan]))}: {each.reason}" for each in excluded]
 
 
 def _class_line(row: dict) -> str:

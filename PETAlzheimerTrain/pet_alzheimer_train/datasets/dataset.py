@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from pet_alzheimer.domain.preprocessing import Preprocessing
 from pet_alzheimer.networks.model import Model
+from pet_alzheimer.quantification.copies import SAME_IMAGE, uptake_signature
 from pet_alzheimer.runtime.errors import Refusal
 from pet_alzheimer.space.grid import Grid
 
@@ -17,9 +18,6 @@ from ..cohorts.reading import check_same_owner
 from .fingerprints import are_among
 from .prepared import Prepared, prepared
 from .workspace import Workspace
-
-# Another format moves no region's SUVR by this share, and another scan always moves some region's by far more.
-_SAME_IMAGE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +73,8 @@ def unseen_by(model: Model, dataset: Dataset) -> Dataset:
 
 def _without_copies(dataset: Dataset) -> Dataset:
     outcomes: list[Prepared | str] = list(dataset.scans)
-    uptake = KDTree(np.nan_to_num(np.log(dataset.regional_suvr.clip(1e-3))))
-    for first, copy in sorted(uptake.query_pairs(_SAME_IMAGE, np.inf), reverse=True):
+    uptake = KDTree(uptake_signature(dataset.regional_suvr))
+    for first, copy in sorted(uptake.query_pairs(SAME_IMAGE, np.inf), reverse=True):
         check_same_owner(dataset.entries[first], dataset.entries[copy])
         outcomes[copy] = f"The same image as {dataset.entries[first].scan}."
     return _filtered(dataset.cohort, outcomes, is_fault=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pet_alzheimer.domain.early_scans import why_too_early
 from pet_alzheimer.domain.options import StatedFacts
 from pet_alzheimer.domain.preprocessing import Preprocessing
 from pet_alzheimer.io.formats import files_of
@@ -47,8 +48,10 @@ class Prepared:
 
 
 def prepared(entry: Entry, tracer: str | None, preprocessing: Preprocessing, grid: Grid, cache: Path) -> Prepared | str:
-    """Or the reason why the scan is refused. With no `tracer`, the scan states its own."""
-    stated = StatedFacts(tracer=tracer or entry.tracer, input_fwhm=entry.fwhm_mm, axes=entry.axes)
+    """Or the reason why the scan is refused. `tracer` is for an entry that states none."""
+    stated = StatedFacts(
+        tracer=entry.tracer or tracer, minutes=entry.minutes, input_fwhm=entry.fwhm_mm, axes=entry.axes
+    )
     try:
         with on_threads(1), exact_arithmetic():
             source = entry.source if isinstance(entry.source, Path) else entry.source()
@@ -76,6 +79,11 @@ def _store(
     source: Path | Scan, stated: StatedFacts, preprocessing: Preprocessing, grid: Grid, volume_file: Path
 ) -> None:
     scan = prepare(source, stated, CPU)
+    acquisition = scan.acquisition
+    if reason := why_too_early(
+        scan.tracer, acquisition.minutes_after_injection, acquisition.end_minutes_after_injection
+    ):
+        raise Refusal(reason)
     registered = scan.registered
     volume = to_array(network_input(registered, preprocessing, scan.acquisition.fwhm_mm, grid, CPU).half())
     about = {

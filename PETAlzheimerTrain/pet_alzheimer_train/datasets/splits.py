@@ -7,7 +7,7 @@ import numpy as np
 
 from pet_alzheimer.runtime.errors import Refusal
 
-from ..cohorts.cohort import Entry
+from ..cohorts.cohort import Cohort, Entry
 
 USUAL_FOLDS = 10
 # With ten folds this gives the 8 : 1 : 1 of the CNN-BGRU's paper.
@@ -36,7 +36,7 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    method: str
+    method: str  # a model's card repeats it, so it names no site
     folds: list[Split]
     final: Split  # of the model that is kept: the only fold, or else everyone
 
@@ -50,10 +50,23 @@ class Splitting:
     test_sites: tuple[str, ...] = ()
 
 
+def for_splitting(cohort: Cohort, splitting: Splitting) -> Cohort:
+    """Where the table's own split counts, without the rows that it gives no place."""
+    if splitting.test_sites:
+        return cohort.noted(f"Held out for testing: the site {', '.join(splitting.test_sites)}.")
+    if splitting != Splitting() or not any(map(_part_of, cohort.entries)):
+        return cohort
+    return cohort.filtered(lambda entry: entry if _part_of(entry) else _no_part(entry), is_fault=True)
+
+
 def split_cohort(entries: Sequence[Entry], splitting: Splitting, seed: int) -> Splits:
     _check_class_sizes(entries)
     if splitting.test_sites:
-        method, folds = f"the held-out site {', '.join(splitting.test_sites)}", [_by_site(entries, splitting, seed)]
+        count = len({name.casefold() for name in splitting.test_sites})
+        method, folds = (
+            "a held-out site" if count == 1 else f"{count} held-out sites",
+            [_by_site(entries, splitting, seed)],
+        )
     elif splitting.percentages or splitting.folds == 1:
         shares = splitting.percentages or (70, 10, 20)
         method, folds = f"a {'/'.join(map(str, shares))} split by subject", [_by_shares(entries, shares, seed)]
@@ -97,10 +110,8 @@ def _as_listed(entries: Sequence[Entry], seed: int) -> list[Split]:
     """Numbers are folds. Otherwise the parts are named, and validation is drawn from training if there is none."""
     part_of: dict[str, str] = {}
     for entry in entries:
-        text = (entry.split or "").casefold().removesuffix(".0")
-        part = str(int(text)) if text.isdecimal() else _PARTS.get(text)
-        if part is None:
-            raise Refusal(f"The split of {entry.scan} is {text or 'blank'}: not train, validation, test or a number.")
+        if (part := _part_of(entry)) is None:
+            raise Refusal(_no_part(entry))
         if part_of.setdefault(entry.subject, part) != part:
             raise Refusal(f"The table puts {entry.subject} in both {part_of[entry.subject]} and {part}.")
     places = {
@@ -114,6 +125,15 @@ def _as_listed(entries: Sequence[Entry], seed: int) -> list[Split]:
     if "validation" not in places:
         return [_holding_out(entries, places.get("test", _NOBODY), seed)]
     return [Split(*(places.get(part, _NOBODY) for part in ("training", "validation", "test")))]
+
+
+def _part_of(entry: Entry) -> str | None:
+    text = (entry.split or "").casefold().removesuffix(".0")
+    return str(int(text)) if text.isdecimal() else _PARTS.get(text)
+
+
+def _no_part(entry: Entry) -> str:
+    return f"The split of {entry.scan} is {entry.split or 'blank'}: not train, validation, test or a number."
 
 
 def _holding_out(entries: Sequence[Entry], test: np.ndarray, seed: int, share: float = _VALIDATION_SHARE) -> Split:

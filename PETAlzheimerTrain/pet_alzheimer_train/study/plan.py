@@ -47,10 +47,12 @@ def checked_splits(entries: Sequence[Entry], plan: Plan, fold: int | None = None
         check_timm()
     if plan.binary and len(counts(entries)) < 3:
         raise Refusal("--binary splits three classes into two tasks, and the cohort has only two.")
-    if plan.settings.start and (control := load_model(plan.settings.start, CPU).card.classes.control) not in counts(
-        entries
-    ):
-        raise Refusal(f"A model is brought to a site by that site's controls, and the cohort has no {control}.")
+    classes = load_model(plan.settings.start, CPU).card.classes if plan.settings.start else CLASSES
+    if classes.control not in counts(entries):
+        raise Refusal(
+            f"The cohort has no controls ({classes.control}). A model needs them: its heatmaps are made with their "
+            "mean image, and the other classes are tested against them."
+        )
     splits = split_cohort(entries, plan.splitting, plan.settings.seed)
     if fold is not None and fold > len(splits.folds):
         raise Refusal(f"There is no fold {fold} in {splits.method}.")

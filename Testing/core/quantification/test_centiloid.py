@@ -49,14 +49,17 @@ def test_calibrate_stores_an_equation_that_later_scans_use(command, tmp_path):
     suvr = np.array([measure_only(scan, "fbb").suvr for scan in scans])
     groups = np.where(suvr.argsort().argsort() < 10, "YC-0", "AD-100")
 
-    def run(published):
+    def run(published, *more):
         rows = [f"{scan},{group},{value}" for scan, group, value in zip(scans, groups, published, strict=True)]
-        (tmp_path / "gaain.csv").write_text("\n".join(["scan,group,centiloid", *rows]))
+        (tmp_path / "gaain.csv").write_text("\n".join(["scan,group,centiloid", *rows, *more]))
         return command("calibrate", tmp_path / "gaain.csv", "--tracer", "fbb", "--out", tmp_path / "fbb.json")
 
+    code, said = run([*(140 * suvr - 145)[:24], "high"])
+    assert code == 1 and "line 26: the centiloid 'high'" in said and "Calibration needs" in said
     code, said = run(140 * suvr - 145 + np.resize([12, -12], 25))
     assert code == 1 and "fails the acceptance test" in said and not (tmp_path / "fbb.json").exists()
-    assert run(140 * suvr - 145)[0] == 0
+    code, said = run(140 * suvr - 145, "gone.nii,AD,100", f"{scans[0]},AD,100")
+    assert code == 1 and "Accepted" in said and "line 27: there is no scan" in said and "the same image as" in said
     assert json.loads((tmp_path / "fbb.json").read_text())["r_squared"] > 0.999
 
     burden = measure_only(scans[2], "fbb", calibration=tmp_path / "fbb.json").measurements.burden

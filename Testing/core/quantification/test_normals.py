@@ -1,9 +1,13 @@
+import dataclasses
+import shutil
+
 import numpy as np
 import pytest
 
 from pet_alzheimer import Refusal, measure_only
 from pet_alzheimer.apps.cli import main
-from pet_alzheimer.quantification.normals import load_normals
+from pet_alzheimer.domain.families import METABOLISM
+from pet_alzheimer.quantification.normals import Control, NormalsBuilder, load_normals
 from pet_alzheimer.quantification.projections import FACES
 from pet_alzheimer.runtime import processes as parallel
 from pet_alzheimer.space.atlas import load_atlas
@@ -34,7 +38,7 @@ def site(tmp_path_factory):
 def test_the_database_records_what_it_was_made_from(site):
     card = load_normals(site[0]).card
     assert (card.tracer, card.reference, card.preprocessing.fwhm_mm, card.count) == ("fdg", "pons", 8, 12)
-    assert (card.ages.youngest, card.ages.oldest) == (55, 88)
+    assert (card.ages.youngest, card.ages.oldest) == (55, 90)
 
 
 def test_cores_side_by_side_build_the_same_database_and_name_a_bad_scan(site, command, tmp_path, monkeypatch):
@@ -87,3 +91,41 @@ def test_an_unrelated_file_is_not_overwritten(command, site):
     table = site[0].with_name("controls.csv")
     code, said = command("normals", table, "--tracer", "fdg", "--out", table)
     assert code == 1 and "would be overwritten" in said and table.read_text().startswith("subject")
+
+
+@pytest.mark.parametrize(
+    ("years", "stored"),
+    [([*np.arange(61, 70) + 0.237, 92.237], (60, 90, 67.9, 8.9)), ([93.237] * 10, (90, 90, 90, 0))],
+)
+def test_a_database_holds_nobodys_age_and_still_predicts_exactly(years, stored):
+    builder = NormalsBuilder("fdg", METABOLISM.preprocessing)
+    for age in years:
+        builder.add(Control(np.array([2 - age / 100]), age))
+    normals = builder.build()
+    assert dataclasses.astuple(normals.card.ages) == stored
+    expected = normals.statistics["mean"] + normals.statistics.get("slope", 0) * (years[0] - stored[2])
+    assert expected == pytest.approx(2 - years[0] / 100, abs=1e-6)
+
+
+def test_patients_copies_early_scans_and_bad_rows_are_no_controls(site, command, tmp_path):
+    scans = site[1]
+    copy = shutil.copy(scans[0], tmp_path / "copy.nii")
+    rows = [
+        (f"{scans[0]},CN,70,FDG,30", None),
+        (f"{scans[1]},AD,70,FDG,30", "line 3: AD is not a control"),
+        (f"{scans[2]},CN,7o,FDG,30", "line 4: the age '7o'"),
+        (f"{scans[3]},CN,70,PiB,30", "line 5: it is pib"),
+        (f"{scans[4]},CM,70,FDG,30", "line 6: the diagnosis 'CM' is not known"),
+        (f"{scans[5]},CN,70,FDG,2", "It is an early scan"),
+        (f"{copy},CN,70,FDG,30", "It is the same image as"),
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["scan,DX_bl,Age,Tracer,Uptake time", *(row for row, _ in rows)]))
+    code, said = command("normals", tmp_path / "t.csv", "--tracer", "fdg", "--out", tmp_path / "db")
+    assert code == 1 and "there are 1." in said and "diagnosis from 'DX_bl'" in said
+    assert all(cause in said for _, cause in rows[1:])
+
+
+def test_patients_under_a_heading_that_is_not_known_are_noticed(command, tmp_path):
+    (tmp_path / "t.csv").write_text("scan,Befund\na.nii,CN\nb.nii,AD\n")
+    code, said = command("normals", tmp_path / "t.csv", "--tracer", "fdg", "--out", tmp_path / "db")
+    assert code == 1 and "line 3: 'AD' under 'Befund' seems to be a patient's diagnosis" in said

@@ -3,12 +3,13 @@
 import argparse
 from pathlib import Path
 
-from ...domain.options import StatedFacts
 from ...domain.tracers import tracer_named
-from ...io.tables import read_table
+from ...io.tables import Row, columns_used, read_table
 from ...runtime.errors import Refusal
 from ...runtime.files import check_free_for
+from ...runtime.text import casefolded
 from .arguments import Commands, add_axes, add_command, add_device, add_out, add_tracer, say
+from .listed_scans import ListedScans
 
 _CENTILOID_RANGE = (-100, 300)
 
@@ -30,7 +31,6 @@ def calibrate(arguments: argparse.Namespace) -> int:
     """
     import numpy as np
 
-    from ...preprocessing.preparation import measure_each
     from ...quantification import calibration
     from ...runtime.devices import choose_device
 
@@ -38,23 +38,33 @@ def calibrate(arguments: argparse.Namespace) -> int:
     if tracer.family.burden_scale != "Centiloid":
         raise Refusal(f"Centiloids are for amyloid tracers, and {tracer.name} is not one.")
     check_free_for(arguments.out, calibration.load_equation)
-    rows = read_table(arguments.table, ["scan", "group", "centiloid"])
-    published = np.array([row.number("centiloid", _CENTILOID_RANGE) for row in rows])
-    young = np.array([row.text("group").casefold().startswith(("yc", "young")) for row in rows])
-    calibration.check_groups(young)
+    rows = read_table(arguments.table, ["scan", "group", "centiloid"], ["tracer", "minutes"])
+    say(columns_used(rows))
+    listed = ListedScans(tracer, ["minutes"], axes=arguments.axes)
+    rows = listed.usable(rows, _check_row)
+    calibration.check_groups(np.array([_is_young(row) for row in rows], bool))
 
-    stated, suvr = StatedFacts(tracer=tracer.name, axes=arguments.axes), []
-    measured = measure_each(calibration.reference_suvr, [(row.scan(), stated) for row in rows], device)
-    for row, value in zip(rows, measured, strict=True):
-        if isinstance(value, Refusal):
-            raise row.refusal(str(value))
-        suvr.append(value)
-
-    outcome = calibration.calibrate(tracer, np.array(suvr), published, young)
+    measured = list(listed.measured(rows, calibration.reference_suvr, device))
+    suvr = np.array([value for _, value in measured])
+    published = np.array([_published(row) for row, _ in measured])
+    outcome = calibration.calibrate(tracer, suvr, published, np.array([_is_young(row) for row, _ in measured], bool))
     if not outcome.accepted:
         raise Refusal(f"The calibration fails the acceptance test, and is not stored: {outcome}.")
     calibration.save_calibration(outcome, arguments.out)
     equation = outcome.equation
     say(f"Accepted: {outcome}.\nCentiloid = {equation.slope:.2f} x SUVR {equation.intercept:+.2f}")
     say(f"Research use only: {arguments.out}")
-    return 0
+    return int(listed.has_faults)
+
+
+def _check_row(row: Row) -> None:
+    _is_young(row)
+    _published(row)
+
+
+def _is_young(row: Row) -> bool:
+    return casefolded(row.text("group")).startswith(("yc", "young"))
+
+
+def _published(row: Row) -> float:
+    return row.number("centiloid", _CENTILOID_RANGE)

@@ -18,11 +18,12 @@ def add_commands(commands: Commands) -> None:
 
 def cohort(arguments: argparse.Namespace) -> int:
     """check a cohort: its classes, demographics and every exclusion"""
-    from pet_alzheimer_train.cohorts.summary import described
+    from pet_alzheimer_train.cohorts.summary import described, exclusions_listed
+    from pet_alzheimer_train.datasets.splits import Splitting, for_splitting
 
-    found = cohort_in(arguments)
-    say("\n".join([*described(found), *(f"Left out {e.subject}, {e.scan}: {e.reason}" for e in found.excluded)]))
-    return 0
+    found = for_splitting(cohort_in(arguments), Splitting())
+    say("\n".join([*described(found), *exclusions_listed(found.excluded)]))
+    return int(found.has_faults)
 
 
 def add_cohort_arguments(parser: argparse.ArgumentParser, needs_tracer: bool) -> None:

@@ -6,13 +6,11 @@ from pathlib import Path
 
 from ...domain.classes import CLASSES, diagnosis_named
 from ...domain.families import REFERENCES
-from ...domain.options import AGE_RANGE_YEARS, FWHM_RANGE_MM, StatedFacts
 from ...domain.preprocessing import Preprocessing
 from ...domain.tracers import tracer_named
-from ...io.tables import Row, read_table
-from ...runtime.errors import Refusal
+from ...io.tables import FACT_COLUMNS, Row, columns_used, read_table
 from ...runtime.files import check_free_for
-from ...runtime.text import casefolded
+from ...runtime.text import alphanumeric, subject_key
 from .arguments import (
     USUAL_REFERENCES,
     Commands,
@@ -24,6 +22,9 @@ from .arguments import (
     add_tracer,
     say,
 )
+from .listed_scans import ListedScans
+
+_OTHER_PATIENTS = ("patient", "demented", "ftd", "bvftd", "ftld", "ppa", "pca", "dlb", "lbd", "pd", "pdd", "psp", "vad")
 
 
 def add_commands(commands: Commands) -> None:
@@ -40,43 +41,61 @@ def add_commands(commands: Commands) -> None:
 def normals(arguments: argparse.Namespace) -> int:
     """build a normal database from a site's own controls
 
-    If the table has a diagnosis column, only its controls are used, and of each subject only the first scan.
+    If the table has a diagnosis column, only its controls are used, and of each subject only the first scan listed.
     """
-    from ...preprocessing.preparation import measure_each
     from ...quantification.normals import Control, NormalsBuilder, load_normals, save_normals
     from ...runtime.devices import choose_device
 
     tracer, device = tracer_named(arguments.tracer), choose_device(arguments.device)
     check_free_for(arguments.out, load_normals)
-    rows = _controls(read_table(arguments.table, ["scan"], ["subject", "diagnosis", "age", "fwhm"]))
-    scans = [(row.scan(), _stated_in(row, arguments)) for row in rows]
+    rows = read_table(arguments.table, ["scan"], ["subject", "diagnosis", *FACT_COLUMNS])
+    say(columns_used(rows))
+    has_diagnoses = any("diagnosis" in row.cells for row in rows)
+    if not has_diagnoses:
+        _check_no_patients(rows)
+    listed = ListedScans(tracer, FACT_COLUMNS, input_fwhm=arguments.input_fwhm, axes=arguments.axes)
+    rows = _first_scans(listed.usable(rows, _why_no_control if has_diagnoses else lambda row: None))
     preprocessing = Preprocessing(scaled_by=(arguments.reference or tracer.family.reference,))
-    builder, refused = NormalsBuilder(tracer.name, preprocessing), 0
-    controls = measure_each(partial(Control.of, preprocessing=preprocessing), scans, device)
-    for (path, _), control in zip(scans, controls, strict=True):
-        if isinstance(control, Refusal):
-            say(f"Left out {path}: {control}")
-            refused += 1
-        else:
-            builder.add(control)
+    builder = NormalsBuilder(tracer.name, preprocessing)
+    for _, control in listed.measured(rows, partial(Control.of, preprocessing=preprocessing), device):
+        builder.add(control)
     database = builder.build()
     save_normals(database, arguments.out)
     ages = database.card.ages
     aged = f"aged {ages.youngest:.0f} to {ages.oldest:.0f}" if ages else "not all of known age"
     covariate = "a" if "slope" in database.statistics else "no"
     say(f"{database.card.count} controls, {aged}; age is {covariate} covariate. Research use only: {arguments.out}")
-    return 1 if refused else 0
+    return int(listed.has_faults)
 
 
-def _stated_in(row: Row, arguments: argparse.Namespace) -> StatedFacts:
-    age, fwhm = row.optional_number("age", AGE_RANGE_YEARS), row.optional_number("fwhm", FWHM_RANGE_MM)
-    return StatedFacts(tracer=arguments.tracer, age=age, input_fwhm=fwhm or arguments.input_fwhm, axes=arguments.axes)
+def _why_no_control(row: Row) -> str | None:
+    label = row.text("diagnosis")
+    if diagnosis_named(label) == CLASSES.control:
+        return None
+    if not _is_patient(label):
+        raise row.refusal(f"the diagnosis {label!r} is not known. A control's is {CLASSES.control}.")
+    return f"{label} is not a control."
 
 
-def _controls(rows: list[Row]) -> list[Row]:
-    if any("diagnosis" in row.cells for row in rows):
-        rows = [row for row in rows if diagnosis_named(row.text("diagnosis")) == CLASSES.control]
+def _is_patient(label: str) -> bool:
+    return diagnosis_named(label) not in (None, CLASSES.control) or alphanumeric(label) in _OTHER_PATIENTS
+
+
+def _check_no_patients(rows: list[Row]) -> None:
+    """With no diagnoses every row counts as a control, so none may lie under a heading that was not understood."""
+    for row in rows:
+        for heading, cell in row.unused.items():
+            if _is_patient(cell):
+                raise row.refusal(
+                    f"{cell!r} under {heading!r} seems to be a patient's diagnosis. Give that column the heading "
+                    "'diagnosis', or remove it."
+                )
+
+
+def _first_scans(rows: list[Row]) -> list[Row]:
     firsts: dict[str | Path, Row] = {}
     for row in rows:
-        firsts.setdefault(casefolded(row.cells.get("subject", "")) or row.scan().resolve(), row)
+        first = firsts.setdefault(subject_key(row.cells.get("subject", "")) or row.path().resolve(), row)
+        if first is not row:
+            say(f"Left out {row.refusal(f'the subject is on line {first.line} already.')}")
     return list(firsts.values())

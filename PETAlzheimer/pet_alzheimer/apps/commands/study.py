@@ -16,22 +16,25 @@ if TYPE_CHECKING:
 
 
 def run_study(cohort: "Cohort", arguments: argparse.Namespace, changes: "Changes") -> int:
-    from pet_alzheimer_train.cohorts.summary import described, exclusions_counted
+    from pet_alzheimer_train.cohorts.summary import described, exclusions_counted, exclusions_listed
+    from pet_alzheimer_train.datasets.splits import for_splitting
     from pet_alzheimer_train.datasets.workspace import Workspace
     from pet_alzheimer_train.study.plan import experiments_of, prepare_study, run_jobs
 
     from ...runtime.cluster import connected
 
     plan, out, fold = _plan(arguments, changes), arguments.out, arguments.fold
+    if changes != "nothing":
+        cohort = for_splitting(cohort, plan.splitting)
     say("\n".join([*described(cohort), *exclusions_counted(cohort)]))
     if arguments.dry_run:
-        return _dry_run(cohort, plan, arguments.cache or out)
+        return _dry_run(cohort, plan, arguments.cache or out) or int(cohort.has_faults)
     cache = arguments.cache or out / "cache"
     with connected(arguments.scheduler, cache) as cluster:
         workspace = Workspace(cache, cluster)
         dataset = prepare_study(cohort, plan, workspace, fold)
-        for each in dataset.cohort.excluded[len(cohort.excluded) :]:
-            say(f"Left out {each.subject}, {each.scan}: {each.reason}")
+        for line in exclusions_listed(dataset.cohort.excluded[len(cohort.excluded) :]):
+            say(line)
         experiments = experiments_of(dataset, plan, workspace)
         run_jobs([job for each in experiments for job in each.jobs if fold in (None, job.fold)], workspace)
     if fold is None:
@@ -43,7 +46,7 @@ def run_study(cohort: "Cohort", arguments: argparse.Namespace, changes: "Changes
         say("\n".join([notice, *model, f"Report: {out / 'report.html'}"]))
     else:
         say(f"Fold {fold} is done. When all are, the same command without --fold writes the model and the report.")
-    return int(any(each.is_fault for each in dataset.cohort.excluded))
+    return int(dataset.cohort.has_faults)
 
 
 def _plan(arguments: argparse.Namespace, changes: "Changes") -> "Plan":
