@@ -49,6 +49,10 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/apps/commands/simulate.py
   pet_alzheimer/apps/commands/study.py
   pet_alzheimer/apps/commands/train.py
+  pet_alzheimer/apps/pseudonyms.py
+  pet_alzheimer/apps/recognition.py
+  pet_alzheimer/apps/results_folder.py
+  pet_alzheimer/apps/settings_digest.py
   pet_alzheimer/apps/worker.py
   pet_alzheimer/domain/__init__.py
   pet_alzheimer/domain/classes.py
@@ -60,6 +64,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/domain/options.py
   pet_alzheimer/domain/preprocessing.py
   pet_alzheimer/domain/record.py
+  pet_alzheimer/domain/roi_names.py
   pet_alzheimer/domain/tracers.py
   pet_alzheimer/explain/__init__.py
   pet_alzheimer/explain/activations.py
@@ -83,6 +88,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/ecat.py
   pet_alzheimer/io/facts.py
   pet_alzheimer/io/finding.py
+  pet_alzheimer/io/folder_search.py
   pet_alzheimer/io/formats.py
   pet_alzheimer/io/headings.py
   pet_alzheimer/io/identity.py
@@ -98,6 +104,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/table_files.py
   pet_alzheimer/io/tables.py
   pet_alzheimer/io/timing.py
+  pet_alzheimer/io/whole_table.py
   pet_alzheimer/networks/__init__.py
   pet_alzheimer/networks/architecture.py
   pet_alzheimer/networks/batch_norm.py
@@ -140,6 +147,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/quantification/suvr.py
   pet_alzheimer/quantification/user_masks.py
   pet_alzheimer/report/__init__.py
+  pet_alzheimer/report/anonymity.py
   pet_alzheimer/report/as_dicom.py
   pet_alzheimer/report/as_html.py
   pet_alzheimer/report/as_text.py
@@ -150,10 +158,12 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/folder.py
   pet_alzheimer/report/meanings.py
   pet_alzheimer/report/overview.py
+  pet_alzheimer/report/overview_files.py
   pet_alzheimer/report/pages.py
   pet_alzheimer/report/pictures.py
   pet_alzheimer/report/record.py
   pet_alzheimer/report/report_data.py
+  pet_alzheimer/report/stored.py
   pet_alzheimer/report/uptake_wording.py
   pet_alzheimer/report/wording.py
   pet_alzheimer/runtime/__init__.py
@@ -162,6 +172,8 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/runtime/digests.py
   pet_alzheimer/runtime/errors.py
   pet_alzheimer/runtime/files.py
+  pet_alzheimer/runtime/job_folders.py
+  pet_alzheimer/runtime/locks.py
   pet_alzheimer/runtime/processes.py
   pet_alzheimer/runtime/tensors.py
   pet_alzheimer/runtime/text.py

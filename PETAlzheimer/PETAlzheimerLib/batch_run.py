@@ -30,14 +30,18 @@ class BatchRun:
 
     def start(self, scans: Path, out: Path, options: dict[str, Any]) -> None:
         self._options, self.rows, self.share, self.status = options, [], 0, "Starting"
+        notes: list[str] = []
 
         def on_reply(_: Job, reply: Message) -> None:
             if reply["event"] == "row":
                 self.rows.append(reply["record"])
+            elif reply["event"] == "note":
+                notes.append(reply["text"])
             elif reply["event"] == "progress":
                 self.share, self.status = reply["share"], reply["step"]
             else:
-                self._job, self.status = None, reply.get("reason", f"Done. The results are in {out}.")
+                ending = reply.get("reason", f"Done. The results are in {out}.")
+                self._job, self.status = None, " ".join([ending, *notes])
             self._on_change()
 
         self._job = self._worker.submit(
@@ -61,9 +65,10 @@ class BatchRun:
         self._logic.open(str(self.rows[row]["scan"]), self._options, replace_opened)
 
     def _remove_opened(self) -> None:
-        """So that going down the table does not fill memory. A scan whose result has been signed stays."""
+        """So that going down the table does not fill memory. A scan that the reader has worked on stays."""
         if not self._opened or not self._opened.GetScene():
             return
         results = [each for each in stored_results(self._scene) if each.scan is self._opened]
-        if not any(each.is_signed for each in results):
+        are_the_batchs = all(each.options.keys() <= self._options.keys() for each in results)
+        if len(results) < 2 and are_the_batchs and not any(each.is_signed for each in results):
             remove_with_dependants(self._scene, self._opened)

@@ -10,7 +10,6 @@ import slicer
 import vtk
 
 from pet_alzheimer.domain.tracers import Display
-from pet_alzheimer.pipeline.comparison import differing_settings
 
 from .scene import viewers
 from .scene.adjustment import adjustment_of, show_handles
@@ -138,11 +137,7 @@ class ModuleLogic:
 
         def on_done(job: Job, reply: Message) -> None:
             # A result that someone has signed is theirs to remove.
-            outdone = [
-                each
-                for each in self.results
-                if not each.is_signed and not differing_settings(each.record, reply["record"])
-            ]
+            outdone = [each for each in self.results if not each.is_signed and each.settings == reply["settings"]]
             self.choose_result(StoredResult.add(self._scene, scan, fingerprint, reply, job.folder))
             for each in outdone:
                 each.remove()

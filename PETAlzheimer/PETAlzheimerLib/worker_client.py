@@ -4,18 +4,18 @@ import itertools
 import json
 import logging
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from pet_alzheimer.runtime.job_folders import JobFolder
+
 log = logging.getLogger(__name__)
 
 type Message = dict[str, Any]
 
-_ALONG_THE_WAY = ("progress", "row")
+_ALONG_THE_WAY = ("progress", "row", "note")
 
 
 class Process(Protocol):
@@ -31,9 +31,13 @@ type StartProcess = Callable[[Sequence[str], Callable[[str], None], Callable[[st
 @dataclass(eq=False)
 class Job:
     id: int
-    folder: Path  # private to the user, and removed after the last reply
+    job_folder: JobFolder  # removed after the last reply
     on_reply: Callable[["Job", Message], None]
     cancelled: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return self.job_folder.path
 
     def cancel(self) -> None:
         """No reply is passed on after this."""
@@ -59,13 +63,13 @@ class WorkerClient:
         content: Callable[[Path], Message] = lambda folder: {},
     ) -> Job:
         """`content` puts the job's files in the folder that it is given, and returns the rest of the message."""
-        job = Job(next(self._ids), Path(tempfile.mkdtemp(prefix="PETAlzheimer-")), on_reply)
+        job = Job(next(self._ids), JobFolder(), on_reply)
         try:
             line = json.dumps(
                 {"id": job.id, "kind": kind, "folder": str(job.folder), **content(job.folder)}, default=os.fspath
             )
         except BaseException:
-            shutil.rmtree(job.folder, ignore_errors=True)
+            job.job_folder.remove()
             raise
         self._jobs[job.id] = job
         self.process = self.process or self._start_process(["worker"], self._on_line, self._on_log, self._on_exit)
@@ -103,4 +107,4 @@ class WorkerClient:
         finally:
             if reply["event"] not in _ALONG_THE_WAY:
                 self._jobs.pop(job.id, None)
-                shutil.rmtree(job.folder, ignore_errors=True)
+                job.job_folder.remove()

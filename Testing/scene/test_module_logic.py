@@ -8,10 +8,12 @@ import pytest
 import slicer
 
 from pet_alzheimer import classify
+from pet_alzheimer.io.nifti_writer import write_nifti
 from pet_alzheimer.pipeline.comparison import differing_settings
 from pet_alzheimer.report.as_html import report_html
 from pet_alzheimer.report.comparison_table import comparison_rows
 from pet_alzheimer.report.report_data import SignOff
+from pet_alzheimer.space.atlas import MNI_GRID, load_atlas
 from pet_alzheimer.space.grid import affine
 from PETAlzheimerLib.batch_run import BatchRun
 from PETAlzheimerLib.scene.stored_result import stored_results
@@ -105,6 +107,21 @@ def test_a_rerun_replaces_its_result_unless_that_is_signed_or_had_other_settings
     assert [each.is_signed for each in host.logic.results] == [True, False, False]
 
 
+def test_a_rerun_keeps_a_result_that_differs_in_any_one_setting(host, fdg, tmp_path):
+    volume, mask = host.add(fdg.scan), tmp_path / "roi.nii"
+    first = host.classified(volume, heatmap=False)
+    settings = [{"age": 70}, {"minutes": 45}, {"start": first.template_to_world.tolist()}, {"heatmap": True}]
+    for each in settings:
+        host.classified(volume, **{"heatmap": False} | each)
+    assert len({each.title for each in host.logic.results}) == 5
+    for region in ("precuneus", "prefrontal"):
+        write_nifti(mask, load_atlas().near(region).astype(np.float32), MNI_GRID, "")
+        host.classified(volume, heatmap=False, masks=[mask])
+    assert len(host.logic.results) == 7 and first in host.logic.results
+    host.classified(volume, heatmap=False, tracer="FDG")
+    assert len(host.logic.results) == 7 and first not in host.logic.results
+
+
 def test_two_visits_compare_when_their_settings_agree(host, fdg):
     before, after = (host.classified(host.add(each.scan)).record for each in (fdg, AD))
     assert not differing_settings(before, after)
@@ -175,3 +192,8 @@ def test_going_down_a_batchs_table_opens_each_scan_and_does_not_fill_the_scene(h
         )
         node_counts.append(host.scene.GetNumberOfNodes())
     assert overlay_of(host) and len(set(node_counts)) == 1
+
+    worked_on = host.classified(host.logic.scan, age=70, heatmap=False)
+    batch.open_row(2)
+    host.worker.finish()
+    assert worked_on in stored_results(host.scene)

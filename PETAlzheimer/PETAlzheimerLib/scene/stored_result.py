@@ -21,6 +21,15 @@ _FORMAT = "PETAlzheimer.ResultFormat"
 # The panel asks for a record many times at every change.
 _parsed = lru_cache(maxsize=64)(json.loads)
 _OWN_GRID = "own-grid"
+_SETTINGS_IN_WORDS = {
+    "age": "age {:g}",
+    "minutes": "{:g} min",
+    "input_fwhm": "{:g} mm",
+    "masks": "with masks",
+    "occlusion": "{} occlusion",
+    "aligned": "as it lies",
+    "start": "placed by hand",
+}
 
 
 @dataclass(frozen=True)
@@ -67,8 +76,19 @@ class StoredResult:
             record["tracer"],
             record["model"]["name"] if "model" in record else None,
             f"over {record['reference']}",
+            *_settings_in_words(self.options),
         ]
         return ", ".join(filter(None, [*parts, "signed" if self.is_signed else None]))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """As they were given."""
+        return self._get("result").get("options", {})
+
+    @property
+    def settings(self) -> str | None:
+        """A digest of them all. Release 0.1 did not note them, so its results are like no other."""
+        return self._get("result").get("settings")
 
     @property
     def acquisition(self) -> dict[str, Any]:
@@ -127,6 +147,16 @@ class StoredResult:
 
     def _put(self, name: str, value: dict[str, Any]) -> None:
         self.node.SetParameter(name, json.dumps(value))
+
+
+def _settings_in_words(options: dict[str, Any]) -> list[str]:
+    """So that two results of one scan can be told apart."""
+    files = [options.get("normals"), options.get("calibration")]
+    return [
+        *(Path(file).name for file in files if file),
+        *(words.format(options[name]) for name, words in _SETTINGS_IN_WORDS.items() if options.get(name)),
+        *["no heatmap"] * (not options.get("heatmap", True)),
+    ]
 
 
 def stored_results(scene: Scene) -> list[StoredResult]:

@@ -3,11 +3,17 @@
 from pathlib import Path
 from typing import Any
 
+from ..domain.filing import Filing
 from ..domain.options import File, Options
 from ..io.reading import ScanSource
 from ..pipeline.analysis import Analysis
 from ..pipeline.single_scan import Pipeline
 from ..report.folder import write_result
+from ..report.stored import put_in_place
+from ..runtime.files import draft_folder, remove_draft_folders
+from ..runtime.locks import locked
+from .pseudonyms import check_not_mixed, check_outside_anonymous_folders
+from .recognition import filing_of
 
 
 class Result(Analysis):
@@ -17,12 +23,27 @@ class Result(Analysis):
         """Writes `result.json`, `report.html` and the maps.
 
         Args:
-            folder: Where to write. It is made if need be, and an earlier result in it is replaced.
+            folder: Where to write. It is made if need be, and an earlier result in it that differs is set aside
+                in `earlier-1`, `earlier-2` and so on.
 
         Raises:
-            Refusal: A file that is not part of a result would be overwritten.
+            Refusal: A file that is not part of a result would be overwritten, or anonymous and named results
+                would be mixed.
         """
-        write_result(self, Path(folder))
+        path, anonymous = Path(folder), self.options.outputs.anonymous
+        about: Filing = {"scan_id": None}
+        if anonymous:
+            about["anonymous"] = True
+        else:
+            check_outside_anonymous_folders(path)
+            about |= filing_of(Path(self.source), path.parent) if self.source else {}
+        path.mkdir(parents=True, exist_ok=True)
+        with locked(path):
+            remove_draft_folders(path)
+            check_not_mixed(path, anonymous)
+            with draft_folder(path) as drafts:
+                write_result(self, drafts / "result", about, None if anonymous else self.source)
+                put_in_place(drafts / "result", path)
 
 
 def classify(scan: ScanSource, tracer: str | None = None, **options: Any) -> Result:
@@ -49,7 +70,7 @@ def classify(scan: ScanSource, tracer: str | None = None, **options: Any) -> Res
         occlusion: "control" replaces cubes with the control mean, and "paper" blacks out squares.
         reference: "pons", "whole-cerebellum" or "cerebellar-grey", for the regional SUVR.
         save_aligned: Whether `Result.save` also writes the SUVR image in MNI space.
-        anonymous: Whether `Result.save` leaves out the patient and the file's name.
+        anonymous: Whether `Result.save` leaves out the patient and the names of the scan's and the masks' files.
         dicom_report: Whether `Result.save` also writes the report into a DICOM scan's study.
 
     Returns:

@@ -1,8 +1,9 @@
 """The process that stays warm behind Slicer's panel.
 
 A job is a line of JSON on stdin: `id`, `kind`, `folder` and `options`. Each reply is a line on stdout with that `id`
-and an `event`: `progress` or `row` along the way, then one of `done`, `refused`, `cancelled` and `failed`. Volumes
-pass through the job's folder, and a file named `cancel` there stops the job. The worker exits when stdin closes.
+and an `event`: `progress`, `row` or `note` along the way, then one of `done`, `refused`, `cancelled` and `failed`.
+Volumes pass through the job's folder, and a file named `cancel` there stops the job. The worker exits when stdin
+closes.
 """
 
 import contextlib
@@ -11,6 +12,7 @@ import json
 import logging
 import os
 import shutil
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -29,10 +31,13 @@ from ..pipeline.analysis import Analysis
 from ..pipeline.single_scan import Pipeline, Progress
 from ..preprocessing.static_scan import read_scan
 from ..report.record import result_record
+from ..runtime.digests import code_digest
 from ..runtime.errors import Cancelled, Refusal
+from ..runtime.job_folders import remove_abandoned_job_folders
 from ..sample import SAMPLE_SCAN
 from ..space.atlas import MNI_GRID
 from .batch import run_batch
+from .settings_digest import settings_digest
 
 log = logging.getLogger(__name__)
 
@@ -47,14 +52,16 @@ def main() -> int:
     # Whatever a library prints must not reach the replies.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii", buffering=1)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    folders = []
-    for job in map(json.loads, sys.stdin.buffer):
-        folders.append(job["folder"])
-        with contextlib.suppress(BrokenPipeError):
-            serve(job, lambda reply: print(json.dumps(reply), file=replies))
-    # Had Slicer crashed, a patient's scan would be left in them.
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+    # Logging out ends Slicer and the worker together.
+    for ending in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        signal.signal(ending, lambda *_: sys.exit(1))
+    remove_abandoned_job_folders()
+    with contextlib.ExitStack() as at_exit:
+        for job in map(json.loads, sys.stdin.buffer):
+            # Had Slicer crashed, a patient's scan would be left in it.
+            at_exit.callback(shutil.rmtree, job["folder"], ignore_errors=True)
+            with contextlib.suppress(BrokenPipeError):
+                serve(job, lambda reply: print(json.dumps(reply), file=replies))
     with contextlib.suppress(BrokenPipeError):
         replies.close()
     return 0
@@ -82,6 +89,8 @@ def serve(job: Message, send: Callable[[Message], None]) -> None:
         reply("cancelled")
     except Refusal as refusal:
         reply("refused", reason=str(refusal))
+    except OSError as error:
+        reply("failed", reason=str(error))
     except Exception as error:
         log.exception("The job failed.")
         reply("failed", reason=f"Failed unexpectedly: {error!r}")
@@ -89,18 +98,26 @@ def serve(job: Message, send: Callable[[Message], None]) -> None:
 
 def _warm_up(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
     Pipeline(Options()).run(SAMPLE_SCAN, progress)
+    code_digest()
     return {}
 
 
 def _classify(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
     """Of `scan.npy`. What its header said is in `acquisition`, or else in the `files` that it came from."""
     folder = Path(job["folder"])
+    voxels = np.load(folder / "scan.npy")
+    # At once, so that a kill leaves no scan behind.
+    (folder / "scan.npy").unlink()
     known = job.get("acquisition")
     acquisition = Acquisition(**known) if known else read_acquisition([Path(file) for file in job["files"]])
-    scan = Scan(np.load(folder / "scan.npy"), np.array(job["voxel_to_ras"]), acquisition)
+    scan = Scan(voxels, np.array(job["voxel_to_ras"]), acquisition)
     result = Pipeline(Options.from_keywords(**job["options"]), falls_back_to_measuring=True).run(scan, progress)
     progress(0.9, "Drawing")
+    # A tracer or a reference region is the same setting whether it was chosen or found.
+    in_effect = job["options"] | {"tracer": result.scan.tracer.name, "reference": result.measurements.reference}
     return {
+        "options": job["options"],
+        "settings": settings_digest(Options.from_keywords(**in_effect), classifies=True),
         "record": result_record(dataclasses.replace(result, source=job["name"])),
         "acquisition": dataclasses.asdict(acquisition),
         **_save_maps(result, folder),
@@ -114,11 +131,18 @@ def _read(job: Message, progress: Progress, reply: Callable[..., None]) -> Messa
 
 
 def _batch(job: Message, progress: Progress, reply: Callable[..., None]) -> Message:
-    scans, options = requests_in([job["path"]]), Options.from_keywords(**job["options"])
+    def note(text: str) -> None:
+        reply("note", text=text)
+
+    def wait() -> None:
+        progress(0, "Waiting for another run that is writing to that folder")
+
+    scans, options = requests_in([job["path"]], note), Options.from_keywords(**job["options"])
     # One at a time, which leaves the reader a core.
-    with contextlib.closing(run_batch(scans, Path(job["out"]), options, side_by_side=False)) as outcomes:
+    outcomes = run_batch(scans, Path(job["out"]), options, side_by_side=False, on_note=note, on_wait=wait)
+    with contextlib.closing(outcomes):
         for count, outcome in enumerate(outcomes, 1):
-            reply("row", record=outcome.record)
+            reply("row", record=outcome.record | {"scan": outcome.scan})
             progress(count / len(scans), f"{count} of {len(scans)}")
     return {}
 

@@ -1,100 +1,103 @@
 """The scans that a path stands for: itself, those under a folder, or those in a list."""
 
+import contextlib
+import dataclasses
+import logging
 import os
-from collections import defaultdict
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..domain.options import AGE_RANGE_YEARS, FWHM_RANGE_MM, MINUTES_RANGE
 from ..runtime.errors import Refusal
-from .formats import is_image_file, suffix_of, walk
-from .tables import TABLE_SUFFIXES, Row, read_lines, read_table
+from .folder_search import search_folder
+from .formats import suffix_of
+from .tables import FACT_COLUMNS, TABLE_SUFFIXES, Row, columns_used, read_lines, read_table
 
-_NUMBERS = {
-    "age": ("age", AGE_RANGE_YEARS),
-    "minutes": ("minutes", MINUTES_RANGE),
-    "fwhm": ("input_fwhm", FWHM_RANGE_MM),
-}
-_SAMPLED_HEADERS = 8
-_BIDS_FOLDERS = ("anat", "func", "dwi", "fmap", "perf", "pet")
+log = logging.getLogger(__name__)
+
+# De-identified tables give every age from 90 up as one.
+_NINETY_OR_OLDER = re.compile(
+    r"90\s*(\+|(or|and) (older|over|above))|(>=?|\N{GREATER-THAN OR EQUAL TO})\s*(89|90)|89\+"
+)
+
+type OnNote = Callable[[str], object]
 
 
 @dataclass(frozen=True)
 class Request:
     scan: str
     stated: dict[str, Any] = field(default_factory=dict)  # options for this scan alone, from its row in a table
+    problem: str | None = None  # why it is refused unread
 
 
-def requests_in(given: Iterable[str]) -> list[Request]:
-    """Several files of one DICOM series, as a shell's * gives them, are one scan."""
-    requests = [request for each in given for request in _requests(each)]
-    firsts: dict[object, Request] = {}
-    for request in requests:
-        path = Path(request.scan)
-        could_be_dicom = len(requests) > 1 and path.is_file() and not suffix_of(path)
-        series = _pet_identifiers([path], "SeriesInstanceUID") if could_be_dicom else None
-        key = (os.path.realpath(path.parent), *series) if series else os.path.realpath(path)
-        if firsts.setdefault(key, request).stated != request.stated:
-            raise Refusal(f"{request.scan} is listed twice, with different values.")
+def requests_in(given: Iterable[str], on_note: OnNote = log.info) -> list[Request]:
+    """Each scan once. `on_note` is told how a table was read, and what was passed over."""
+    requests = [request for each in given for request in _requests(each, on_note)]
+    places = [_place(Path(request.scan)) for request in requests]
+    listed, firsts = set(places), dict[object, Request]()
+    for request, place in zip(requests, places, strict=True):
+        # Two links to one file are two scans, as a DataLad dataset has them, unless the file itself is listed.
+        key: object = target if (target := _real(place)) in listed else place
+        # Several files of one DICOM series, as a shell's * gives them, are one scan.
+        if len(requests) > 1 and (series := _series_of(Path(request.scan))):
+            key = place.parent, series
+        first = firsts.setdefault(key, request)
+        if not first.problem and (request.problem or first.stated != request.stated):
+            problem = request.problem or "The scan is listed twice, with different values."
+            firsts[key] = Request(first.scan, problem=problem)
     return list(firsts.values())
 
 
-def find_scans(given: str) -> list[str]:
+def find_scans(given: str, on_note: OnNote = log.info) -> list[str]:
     """Each image file and each DICOM study under a folder. Anything else, and a folder of one study, is itself."""
-    folder = Path(given)
-    if not folder.is_dir():
-        return [given]
-    is_bids = (folder / "dataset_description.json").exists()
-    images: list[Path] = []
-    studies = defaultdict(list)
-    for directory, names in walk(folder, skipped=("derivatives", "sourcedata") if is_bids else ()):
-        files = [directory / name for name in names]
-        images += [file for file in files if is_image_file(file) and _is_wanted(file, is_bids)]
-        others = [
-            file for file in files if not suffix_of(file) and file.suffix.lower() not in (".json", *TABLE_SUFFIXES)
-        ]
-        for study in _pet_identifiers(others[:: max(1, len(others) // _SAMPLED_HEADERS)], "StudyInstanceUID"):
-            studies[study].append(directory)
-    found = sorted({*images, *(Path(os.path.commonpath(each)) for each in studies.values())})
-    return [str(path) for path in found] if images or len(found) > 1 else [given]
+    return search_folder(given, on_note) if os.path.isdir(given) else [given]  # noqa: PTH112 - it never raises
 
 
-def _requests(given: str) -> list[Request]:
+def _requests(given: str, on_note: OnNote) -> list[Request]:
     path = Path(given)
-    if path.is_file() and path.suffix.lower() == ".txt":
+    if path.suffix.lower() == ".txt" and not path.is_dir():
         rows = read_lines(path, "scan")
-    elif path.is_file() and path.suffix.lower() in TABLE_SUFFIXES:
-        rows = [row for row in read_table(path, ["scan"], ["tracer", *_NUMBERS]) if "scan" in row.cells]
+    elif path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir():
+        rows = read_table(path, ["scan"], FACT_COLUMNS)
+        on_note(columns_used(rows))
     else:
-        return [Request(scan) for scan in find_scans(given)]
-    if not rows:
+        return [Request(scan) for scan in find_scans(given, on_note)]
+    if not any("scan" in row.cells for row in rows):
         raise Refusal(f"{given} lists no scan.")
-    return [Request(scan, _stated_in(row)) for row in rows for scan in find_scans(str(row.path()))]
+    for row in rows:
+        if "scan" not in row.cells:
+            on_note(f"Passed over {row.refusal(row.problem or 'it names no scan.')}")
+    return [request for row in rows if "scan" in row.cells for request in _requests_of(row, on_note)]
 
 
-def _stated_in(row: Row) -> dict[str, Any]:
-    numbers = {name: row.number(column, limits) for column, (name, limits) in _NUMBERS.items() if column in row.cells}
-    return numbers | ({"tracer": row.text("tracer")} if "tracer" in row.cells else {})
-
-
-def _is_wanted(image: Path, is_bids: bool) -> bool:
-    """A BIDS name says what the image is, wherever it lies."""
-    has_bids_name = image.name.startswith("sub-") and image.parent.name in _BIDS_FOLDERS
-    return "_pet." in image.name or not (is_bids or has_bids_name)
-
-
-def _pet_identifiers(files: list[Path], keyword: str) -> set[str]:
-    if not files:
-        return set()
-    from .dicom import read_headers
-
+def _requests_of(row: Row, on_note: OnNote) -> list[Request]:
+    if _NINETY_OR_OLDER.fullmatch(row.cells.get("age", "").lower()):
+        row = dataclasses.replace(row, cells=row.cells | {"age": "90"})
     try:
-        return {
-            str(each.get(keyword))
-            for each in read_headers([*filter(Path.is_file, files)])
-            if each.get("Modality") == "PT"
-        }
-    except Exception:  # A damaged folder counts as a scan, so that it is refused by name and the rest go on.
-        return {str(files[0])}
+        stated, problem = row.stated(), None
+    except Refusal as refusal:
+        stated, problem = {}, f"The scan's row in the list cannot be used: {refusal}"
+    path = dataclasses.replace(row, cells={"scan": row.cells["scan"].replace("\0", "")}, problem=None).path()
+    return [Request(scan, stated, problem) for scan in find_scans(str(path), on_note)]
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _place(path: Path) -> Path:
+    """With every link followed but the last."""
+    return _real(path) if path.name in ("", "..") else _real(path.parent) / path.name
+
+
+def _series_of(path: Path) -> str | None:
+    """Of a DICOM PET file. One that is damaged counts as a scan, so that it is refused by name."""
+    with contextlib.suppress(OSError, ValueError, Refusal):
+        if path.is_file() and not suffix_of(path):
+            from .dicom.headers import read_headers, text_in
+
+            headers = (each for each in read_headers([path]) if text_in(each, "Modality") == "PT")
+            return next((text_in(each, "SeriesInstanceUID") for each in headers), None)
+    return None

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..domain.options import Options
+from ..domain.roi_names import numbered_roi
 from ..domain.tracers import Tracer, tracer_named
+from ..io.formats import scan_stem
 from ..io.reading import ScanSource, source_name
 from ..networks.model import Model, bundled_model_file, load_model
 from ..preprocessing.preparation import prepare
@@ -39,8 +41,11 @@ class Pipeline:
         self._calibration = load_equation(Path(resources.calibration)) if resources.calibration else None
         self._normals = load_normals(Path(resources.normals)) if resources.normals else None
         self._masks: dict[str, Mask] = {}
-        for file in resources.masks:
+        for number, file in enumerate(resources.masks, 1):
             masks = read_masks(Path(file), template_to_mni(resources.mni_space))
+            if options.outputs.anonymous:
+                stem = scan_stem(Path(file))
+                masks = {numbered_roi(number, name.removeprefix(stem).strip()): mask for name, mask in masks.items()}
             self._masks |= {f"{name} ({file})" if name in self._masks else name: mask for name, mask in masks.items()}
         if options.stated.tracer:
             tracer_named(options.stated.tracer)

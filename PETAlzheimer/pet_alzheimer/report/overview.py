@@ -4,47 +4,48 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 from pathlib import Path
+from typing import cast
 
 from ..domain.classes import CLASSES, INDETERMINATE
 from ..domain.notices import MEASUREMENT_NOTICE
 from ..domain.record import Record
 from ..io.result_files import THUMBNAIL
-from ..runtime.errors import Refusal
-from ..runtime.files import drafts_of, write_table
-from .folder import read_record
+from .overview_files import INDEX, TITLE, Table, check_ours, revised, versions_of, withdraw
 from .pages import write_page
+from .stored import later_refusal, read_record
 
-_TABLES = {
-    "results.csv": (
-        *("scan", "status", "label", *CLASSES, "suvr", "centiloid", "centiloid_is_estimate", "amyloid", "tracer"),
-        *("model", "findings", "cautions", "reason", "folder", "notice"),
+_RESULTS = Table(
+    "results.csv",
+    (
+        *("scan", "status", "label", *CLASSES, "pattern", "suvr", "centiloid", "centiloid_is_estimate", "amyloid"),
+        *("tracer", "model", "findings", "cautions", "reason", "folder", "notice"),
     ),
-    "regions.csv": ("scan", "tracer", "region", "side", "reference", "suvr", "asymmetry_percent", "z", "notice"),
-}
-_INDEX = "index.html"
-_TITLE = "PETAlzheimer results"
-# By which a file is known to be ours.
-_MARKS = {name: ",".join(columns[:3]) for name, columns in _TABLES.items()} | {_INDEX: f"<title>{_TITLE}</title>"}
-OVERVIEW_FILES = tuple(_MARKS)
+    keys=[("scan", "folder"), ("folder",), ("scan",)],
+)
+_REGIONS = Table(
+    "regions.csv",
+    ("scan", "tracer", "region", "side", "reference", "suvr", "asymmetry_percent", "z", "notice", "folder"),
+    keys=[(column, "region", "side") for column in ("folder", "scan")],
+)
+_NAMES = (_RESULTS.name, _REGIONS.name, INDEX)
+OVERVIEW_FILES = tuple(version.name for name in _NAMES for version in versions_of(Path(name)))
 _POOR_FIT = 0.6
 
 
 def check_overview_is_ours(out: Path) -> None:
-    for name, mark in _MARKS.items():
-        if (out / name).exists():
-            with (out / name).open("rb") as file:
-                if mark.encode() not in file.read(1024):
-                    raise Refusal(f"{out / name} is another program's and would be overwritten. Choose another folder.")
+    check_ours(out, [_RESULTS, _REGIONS])
 
 
-def remove_overview(out: Path) -> None:
-    for name in OVERVIEW_FILES:
-        for file in (out / name, *drafts_of(out / name)):
-            file.unlink(missing_ok=True)
+def withdraw_overview(out: Path) -> None:
+    for name in _NAMES:
+        withdraw(out / name)
 
 
-def write_overview(out: Path, latest: list[str]) -> None:
-    """Lists every result in `out`: those of earlier runs, then the folders of this one in its order."""
+def write_overview(out: Path, latest: list[str]) -> list[Path]:
+    """Lists every result in `out`: those of earlier runs, then the folders of this one in its order.
+
+    Gives the earlier files that were set aside, since they may hold a reader's edits.
+    """
     earlier = sorted({folder.name for folder in out.iterdir() if not folder.name.startswith(".")} - set(latest))
     priorities: dict[str, tuple[int, float]] = {}
     counts, notices = Counter[str](), set[str]()
@@ -53,21 +54,29 @@ def write_overview(out: Path, latest: list[str]) -> None:
         return ((name, record) for name in names if (record := read_record(out / name)))
 
     def noted(name: str, record: Record) -> dict[str, object]:
-        priorities[name] = _review_priority(record)
+        refusal = later_refusal(out / name)
+        priorities[name] = (0, 1) if refusal else _review_priority(record)
         counts[record.get("label", "measured") if record["status"] == "ok" else "refused"] += 1
         notices.add(record["notice"] if record["status"] == "ok" else "")
-        return _result_row(name, record)
+        return {"reason": refusal} | _result_row(name, record)
 
-    write_table(out / "results.csv", _TABLES["results.csv"], starmap(noted, records([*earlier, *latest])))
-    regions = (row for _, each in records(priorities) for row in _region_rows(each))
-    write_table(out / "regions.csv", _TABLES["regions.csv"], regions)
-    results = (
-        (name, record, (file := out / name / THUMBNAIL).is_file() and file.read_bytes(), priorities[name][0] < 4)
-        for name, record in records(sorted(priorities, key=priorities.__getitem__))
-    )
-    notice = sorted(notices - {""}) or [MEASUREMENT_NOTICE]
-    template = Path(__file__).parent / "templates" / _INDEX
-    write_page(out / _INDEX, template, title=_TITLE, notices=notice, counts=sorted(counts.items()), results=results)
+    def listed(name: str, record: Record) -> tuple[object, ...]:
+        picture = (file := out / name / THUMBNAIL).is_file() and file.read_bytes()
+        return name, record, picture, later_refusal(out / name), priorities[name][0] < 4
+
+    with revised(out) as revision:
+        revision.write_table(_RESULTS, starmap(noted, records([*earlier, *latest])))
+        regions = (row | {"folder": name} for name, each in records(priorities) for row in _region_rows(each))
+        revision.write_table(_REGIONS, regions)
+        write_page(
+            revision.drafts / INDEX,
+            Path(__file__).parent / "templates" / INDEX,
+            title=TITLE,
+            notices=sorted(notices - {""}) or [MEASUREMENT_NOTICE],
+            counts=sorted(counts.items()),
+            results=starmap(listed, records(sorted(priorities, key=priorities.__getitem__))),
+        )
+    return revision.set_aside
 
 
 def _review_priority(record: Record) -> tuple[int, float]:
@@ -91,6 +100,8 @@ def _result_row(folder: str, record: Record) -> dict[str, object]:
         }
     if "model" in record:
         row |= {"label": record["label"], **record["probabilities"], "model": record["model"]["name"]}
+    if pattern := cast(dict, record).get("pattern"):
+        row["pattern"] = pattern["label"]
     words = {"findings": " ".join(record["findings"]), "cautions": " ".join(record["cautions"])}
     return row | words | {"suvr": record["suvr"], "tracer": record["tracer"], "notice": record["notice"]}
 

@@ -1,7 +1,8 @@
 """All that a report is drawn from. It needs no torch, so Slicer can keep it in a scene and print from it."""
 
 import dataclasses
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..domain.classes import ClassSet
 from ..domain.maps import activation_name, heatmap_name
 from ..domain.record import ResultRecord, classes_of
 from ..io.identity import Identity, identity_lines
+from .anonymity import anonymous_record
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class ReportData:
         """Whether there is a DICOM study to file a report in."""
         return "StudyInstanceUID" in self.identity
 
-    def anonymous(self) -> "ReportData":
-        """Without the patient, and without the file's name, which is often theirs."""
-        return dataclasses.replace(self, record=self.record | {"scan": None}, identity={})
+    def anonymous(self, file_names: Iterable[str] = ()) -> "ReportData":
+        """Without the patient, and without the names of files, which are often theirs."""
+        parts = (part for value in self.identity.values() for part in re.split("[=^]", value))
+        record = anonymous_record(self.record, [*file_names, *parts])
+        return dataclasses.replace(self, record=record, identity={})

@@ -20,7 +20,7 @@ def content_digest(files: Iterable[Path]) -> str:
     times, so that one which is too large is refused at once."""
     statuses, digests = [(path, path.stat()) for path in files], []
     if sum(status.st_size for _, status in statuses) > _MOST_BYTES_READ:
-        return digest_of(sorted((str(path), status.st_size, status.st_mtime_ns) for path, status in statuses))
+        return digest_of(sorted((path.name, status.st_size, status.st_mtime_ns) for path, status in statuses))
     for path, _ in statuses:
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())

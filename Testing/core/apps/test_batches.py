@@ -36,7 +36,7 @@ def test_a_rerun_skips_a_scan_until_its_content_the_settings_or_its_files_change
         os.utime(scan, ns=(before.st_atime_ns, before.st_mtime_ns))
         assert [is_skipped(), is_skipped()] == [False, True]
     shutil.copy(bundled_model_file(AMYLOID), model)
-    assert not is_skipped() and rows_in(tmp_path / "out/results.csv")[0]["status"] == "refused"
+    assert not is_skipped() and "was made for" in rows_in(tmp_path / "out/results.csv")[0]["reason"]
 
 
 def test_results_inside_a_studys_folder_are_not_taken_for_a_change_to_it(command, fdg, tmp_path):

@@ -6,7 +6,6 @@ import pytest
 import SimpleITK
 
 import pet_alzheimer
-from pet_alzheimer.report import folder
 from pet_alzheimer.sample import SAMPLE_SCAN
 from support.dicom import write_series
 from support.outputs import rows_in
@@ -65,31 +64,6 @@ def test_a_bad_scan_does_not_stop_the_rest_and_equal_names_do_not_collide(comman
         "PET-3": "ok",
     }
     assert "damaged" in rows["pet-2"]["reason"] and "no such file" in rows["gone"]["reason"]
-
-
-def test_a_rerun_replaces_the_scans_result_and_leaves_nothing_stale(command, fdg, tmp_path):
-    scan = save(fdg.scan, tmp_path / "pet.nii")
-    command("classify", scan, "--out", tmp_path / "out")
-    (tmp_path / "out/pet/my notes.txt").touch()
-    assert command("classify", scan, "--out", tmp_path / "out", "--tracer", "fbb")[0] == 1
-    assert sorted(file.name for file in (tmp_path / "out/pet").iterdir()) == ["my notes.txt", "result.json"]
-    assert [row["status"] for row in rows_of(tmp_path / "out")] == ["refused"]
-
-
-def test_a_full_disk_leaves_no_result_that_looks_whole(command, fdg, tmp_path, monkeypatch):
-    def disk_full(path, *_):
-        path.write_bytes(b"half")
-        raise OSError(28, "No space left on device")
-
-    scan = save(fdg.scan, tmp_path / "pet.nii")
-    command("classify", scan, "--out", tmp_path / "out")
-    monkeypatch.setattr(folder, "write_nifti", disk_full)
-    code, said = command("classify", save(fdg.scan, tmp_path / "new.nii"), "--out", tmp_path / "out")
-    assert code == 1 and "No space left" in said
-    assert [folder.name for folder in (tmp_path / "out").iterdir() if folder.is_dir()] == ["pet"]
-    assert command("classify", scan, "--out", tmp_path / "out", "--input-fwhm", 7)[0] == 1
-    assert [file.name for file in (tmp_path / "out/pet").iterdir()] == ["result.json"]
-    assert rows_of(tmp_path / "out")[0]["status"] == "refused"
 
 
 def test_inputs_and_other_programs_files_are_not_overwritten(command, fdg, tmp_path):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from pet_alzheimer import Refusal
@@ -54,3 +56,57 @@ def test_linked_folders_are_followed_and_a_circle_of_them_ends(small, tmp_path):
         (tmp_path / "batch" / name).symlink_to(write_series(small, tmp_path / name))
     (tmp_path / "a/back").symlink_to(tmp_path / "batch")
     assert find_scans(str(tmp_path / "batch")) == [str(tmp_path / "batch" / name) for name in "ab"]
+
+
+def test_a_bad_row_of_a_table_costs_only_itself(tmp_path):
+    rows = ["a.nii,90+", "b.nii,>89", "c.nii,old", "d.nii,70", "d.nii,71", ",72", "e,f.nii,73", "g.nii,74"]
+    (tmp_path / "list.csv").write_text("\n".join(["scan,age", *rows]))
+    notes = []
+    requests = {Path(each.scan).stem: each for each in requests_in([str(tmp_path / "list.csv")], notes.append)}
+    assert {name: each.stated["age"] for name, each in requests.items() if not each.problem} == {
+        "a": 90,
+        "b": 90,
+        "g": 74,
+    }
+    assert "line 4" in requests["c"].problem and "twice" in requests["d"].problem and "line 8" in requests["e"].problem
+    assert "line 7: it names no scan" in notes[-1]
+
+
+def test_every_patient_in_a_folder_is_a_scan_or_is_named(small, tmp_path):
+    def series(folder, patient, modality):
+        return write_series(small, tmp_path / folder, PatientID=patient, Modality=modality)
+
+    series("a/pet", "a", "PT"), series("a/mri", "a", "MR"), series("only-ct", "b", "CT")
+    # One PET file among many of CT, at a place that a sample of them misses.
+    for copy in range(3):
+        for file in series("loose", "c", "CT").iterdir():
+            file.rename(file.with_name(f"{copy}-{file.name}"))
+    next(series(".spare", "c", "PT").iterdir()).rename(tmp_path / "loose/0-IM0000-pet")
+    for name in ("d.rar", "emptied/1.dcm", "papers/consent.pdf", "nothing/.keep"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "offline").symlink_to(tmp_path / "share")
+    notes = []
+    expected = ["a/pet", "d.rar", "emptied", "loose", "offline", "only-ct"]
+    assert find_scans(str(tmp_path), notes.append) == [str(tmp_path / name) for name in expected]
+    assert len(notes) == 1 and notes[0].endswith(": nothing, papers.")
+
+
+def test_studies_that_are_sorted_by_series_stay_apart(small, tmp_path):
+    folders = [
+        write_series(small, tmp_path / kind / patient, StudyInstanceUID=f"1.{patient}", PatientID=patient)
+        for kind in ("AC", "NAC")
+        for patient in "12"
+    ]
+    assert find_scans(str(tmp_path)) == list(map(str, folders))
+
+
+def test_two_subjects_links_to_one_file_are_two_scans_and_a_subject_without_pet_is_named(tmp_path):
+    for name in (".annex", "dataset_description.json", "sub-3/anat/sub-3_T1w.nii"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    links, notes = [tmp_path / f"sub-{number}_pet.nii" for number in (1, 2)], []
+    for link in links:
+        link.symlink_to(tmp_path / ".annex")
+    assert requests_in([str(tmp_path)], notes.append) == [Request(str(link)) for link in links]
+    assert notes[0].endswith(": sub-3.")

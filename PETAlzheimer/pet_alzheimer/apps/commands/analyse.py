@@ -1,6 +1,8 @@
 """`classify`, `quantify` and `demo`."""
 
 import argparse
+import contextlib
+import functools
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +26,7 @@ from .arguments import (
 )
 
 if TYPE_CHECKING:
-    from ..batch import Outcome
+    from ..results_folder import Outcome
 
 
 def add_commands(commands: Commands) -> None:
@@ -88,7 +90,7 @@ def _add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save-aligned", action="store_true", help="also write the SUVR image in MNI space")
     add("--mni-space", choices=MNI_SPACES, default=argparse.SUPPRESS, help="which MNI space those three mean")
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--anonymous", action="store_true", help="leave the patient and the file's name out of report.html")
+    add("--anonymous", action="store_true", help="no names in DIR; the pseudonyms go to DIR-pseudonyms.csv")
     add("--dicom-report", action="store_true", help="for a DICOM scan, also write report.dcm for the same study")
 
 
@@ -100,13 +102,23 @@ def _run(given: list[str], out: Path, options: Options, classifies: bool, schedu
     from ...io.finding import requests_in
     from ...runtime.cluster import connected
     from ..batch import run_batch
+    from ..pseudonyms import pseudonym_table
 
-    requests = requests_in(given)
+    @functools.cache
+    def say_once() -> None:
+        say(f"Waiting for another run that is writing to {out}.")
+
+    requests = requests_in(given, say)
     if options.stated.age is not None and len(requests) > 1:
         raise argparse.ArgumentError(None, "--age is one person's: give one scan, or a table with the column age")
     notices, refused, worked, started = set(), 0, 0, time.monotonic()
-    with connected(scheduler, out) as cluster:
-        for number, outcome in enumerate(run_batch(requests, out, options, classifies, cluster), 1):
+    with (
+        connected(scheduler, out) as cluster,
+        contextlib.closing(
+            run_batch(requests, out, options, classifies, cluster, on_note=say, on_wait=say_once)
+        ) as run,
+    ):
+        for number, outcome in enumerate(run, 1):
             record, left = outcome.record, len(requests) - number
             worked += not outcome.was_done
             eta = f", {duration((time.monotonic() - started) / worked * left)} left" if left and worked > 2 else ""
@@ -115,15 +127,17 @@ def _run(given: list[str], out: Path, options: Options, classifies: bool, schedu
             notices |= {record["notice"]} if record["status"] == "ok" else set()
             refused += record["status"] != "ok"
     say("\n".join([*sorted(notices), f"Table: {out / 'results.csv'}", f"Index: {out / 'index.html'}"]))
+    if options.outputs.anonymous:
+        say(f"Pseudonyms, which name the patients: {pseudonym_table(out)}")
     return 1 if refused else 0
 
 
 def _lines(outcome: "Outcome", out: Path) -> list[object]:
     from ...report.as_text import scores_line
 
-    record = outcome.record
+    record, kept = outcome.record, outcome.kept and f"The earlier result is kept in {outcome.kept}."
     if record["status"] != "ok":
-        return [f"Refused. {record['reason']}"]
+        return [f"Refused. {record['reason']}", kept]
     report = f"{'Done before, and skipped: ' * outcome.was_done}{out / outcome.folder / 'report.html'}"
     scores = scores_line(record.get("probabilities"))
-    return [*record["findings"], scores, record.get("evidence_in_words"), *record["cautions"], report]
+    return [*record["findings"], scores, record.get("evidence_in_words"), *record["cautions"], kept, report]
