@@ -104,6 +104,30 @@ def as_enhanced(folder, path):
     return path
 
 
+def as_legacy_converted(folder, path):
+    """As `as_enhanced`, with the elements that have no functional group kept as the standard's conversion has it."""
+    slices = [pydicom.dcmread(file) for file in sorted(folder.rglob("IM*"))]
+    whole = pydicom.dcmread(as_enhanced(folder, path))
+    shared = ("CorrectedImage", "RadiopharmaceuticalInformationSequence", "DecayCorrection", "ActualFrameDuration")
+    kept = {keyword: slices[0][keyword].value for keyword in shared if keyword in slices[0]}
+    whole.SharedFunctionalGroupsSequence[0].UnassignedSharedConvertedAttributesSequence = item(**kept)
+    for frame, image in zip(whole.PerFrameFunctionalGroupsSequence, slices, strict=True):
+        frame.UnassignedPerFrameConvertedAttributesSequence = item(AcquisitionTime=image.AcquisitionTime)
+        del frame.FrameContentSequence
+    for keyword in {*kept, "AttenuationCorrected"} & {*whole.dir()}:
+        del whole[keyword]
+    whole.SOPClassUID = pydicom.uid.LegacyConvertedEnhancedPETImageStorage
+    pydicom.dcmwrite(path, whole, **FILE_FORMAT)
+    return path
+
+
+def item(**elements):
+    """A sequence of one."""
+    dataset = pydicom.Dataset()
+    dataset.update(elements)
+    return [dataset]
+
+
 def edit_slices(folder, edit):
     for file in sorted(folder.iterdir()):
         image = pydicom.dcmread(file)

@@ -19,18 +19,21 @@ def written(form, scan, folder):
     return FORMATS[form](scan, folder)
 
 
-def write_ecat(path, frames, spacing_mm, starts_s=(0,), wait_s=0):
+def write_ecat(path, frames, spacing_mm, starts_s=(0,), wait_s=0, corrections=0, **main_fields):
     """nibabel cannot make a new ECAT file, so this fills in its header records. Frames last 5 minutes."""
     main = np.zeros((), ecat.hdr_dtype.newbyteorder(">"))
     main["magic_number"], main["sw_version"], main["file_type"] = b"MATRIX72v", 74, 7
     main["num_frames"], main["patient_orientation"], main["ecat_calibration_factor"] = len(frames), 8, 2
     main["dose_start_time"], main["scan_start_time"] = 10**9, 10**9 + wait_s
+    for name, value in main_fields.items():
+        main[name] = value
     directory, blocks = np.zeros((32, 4), ">i4"), []
     directory[0] = 31 - len(frames), 2, 0, len(frames)
     for number, (voxels, start_s) in enumerate(zip(frames, starts_s, strict=True), 1):
         sub = np.zeros((), ecat.subhdr_dtype.newbyteorder(">"))
         sub["data_type"], sub["scale_factor"] = 6, (scale := voxels.max() / 32000) / 2
         sub["frame_start_time"], sub["frame_duration"] = 1000 * start_s, 300_000
+        sub["corrections_applied"] = corrections
         for axis, count, size_mm in zip("xyz", voxels.shape, spacing_mm, strict=True):
             sub[f"{axis}_dimension"], sub[f"{axis}_pixel_size"] = count, size_mm / 10
         data = (voxels / scale).round().astype(">i2").tobytes("F")

@@ -1,13 +1,13 @@
 """A zip file, unpacked where only this user can read it and only for as long as it is needed."""
 
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..runtime.errors import Refusal
+from .scratch import scratch_folder
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_MEMBERS = 100_000
@@ -16,10 +16,7 @@ MAX_MEMBERS = 100_000
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
     """`zipfile` unpacks no more than a member declares, and nothing outside the folder."""
-    with (
-        zipfile.ZipFile(path) as archive,
-        tempfile.TemporaryDirectory(prefix="pet-alzheimer-", ignore_cleanup_errors=True) as folder,
-    ):
+    with zipfile.ZipFile(path) as archive, scratch_folder() as folder:
         members = archive.infolist()
         size = sum(member.file_size for member in members)
         if size > MAX_UNPACKED_BYTES or len(members) > MAX_MEMBERS:
@@ -30,6 +27,9 @@ def unpacked(path: Path) -> Iterator[Path]:
         if any(member.flag_bits & 1 for member in members):
             raise Refusal("The zip has a password. Unpack it, and give the folder.")
         if size > shutil.disk_usage(folder).free:
-            raise Refusal(f"There is no room in {Path(folder).parent} to unpack the zip.")
+            raise Refusal("There is no room in the temporary folder to unpack the zip.")
         archive.extractall(folder)
-        yield Path(folder)
+        files = {(member.filename, member.CRC) for member in members if not member.is_dir()}
+        if sum(len(names) for _, _, names in folder.walk()) < len(files):
+            raise Refusal("The zip holds different files under one name, so a scan could be lost. Unpack it by hand.")
+        yield folder

@@ -81,7 +81,7 @@ def _filled(acquisition: Acquisition, statements: Statements, times: Times) -> A
         notes = [
             f"The tracer is {tracer.value}, by {tracer.origin}, although {each.origin} says {each.value}."
             for each in named
-            if found and tracers_in(each.value) not in ([], found)
+            if found and tracers_in(each.value) != found and not family_named(each.value)
         ]
         acquisition = dataclasses.replace(
             acquisition.noting(*notes),

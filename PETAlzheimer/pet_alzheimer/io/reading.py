@@ -20,6 +20,7 @@ from .archive import unpacked
 from .bids import statements_beside
 from .facts import weighed, with_given
 from .scan import DECAY_NOTE, Acquisition, Frames, Scan
+from .scratch import remove_abandoned_scratch
 from .statements import Statements
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ _UNREAD_SUFFIXES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar",
 @contextmanager
 def opened(source: ScanSource, stated: StatedFacts) -> Iterator[Frames]:
     """The scan's frames, with what the user states laid over what the file does. Read them inside the block."""
+    remove_abandoned_scratch()
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             stack.enter_context(_damage_refused())

@@ -4,11 +4,11 @@ An origin names a field and never a file, a series or a site, since it goes into
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..domain.tracers import tracer_hinted_by
+from ..domain.tracers import is_generic, tracer_hinted_by
 
 _NAC = r"nac|non?[\W_]?(?:ct)?ac"
 # At the start and before a number, NAC is a subject's code.
@@ -52,27 +52,7 @@ class Statements:
 
 def in_fields(fields: Mapping[str, Any], origins: Mapping[str, str]) -> Statements:
     """Of tracer and attenuation. `fields` are named by DICOM's keywords, or by those that BIDS adds."""
-    tracers, corrected = [], []
-    for key in ("TracerName", "Radiopharmaceutical", "RadiopharmaceuticalCodeSequence"):
-        if key in fields:
-            names = fields[key] if isinstance(fields[key], list) else [fields[key]]
-            # Operators pick from the scanner's short list, and a dataset's curator then names what was injected.
-            is_outranked = key != "TracerName" and "TracerName" in fields
-            tracers += [Stated(str(name).strip(), origins[key], is_outranked) for name in names]
-    for key in ("AttenuationCorrected", "AttenuationCorrection", "AttenuationCorrectionMethod"):
-        if key in fields:
-            # Scanners name the study's method in the uncorrected series too.
-            is_corrected = not _NO_METHOD.search(str(fields[key]))
-            if key != "AttenuationCorrectionMethod" or not is_corrected:
-                corrected.append(Stated(is_corrected, origins[key], is_hint=key == "AttenuationCorrectionMethod"))
-    if (key := "CorrectedImage") in fields:
-        corrected.append(Stated("ATTN" in str(fields[key]).upper(), origins[key]))
-    if (key := "SeriesDescription") in fields:
-        if name := tracer_hinted_by(str(fields[key])):
-            tracers.append(Stated(name, origins[key], is_hint=True))
-        if _NAC_IN_DESCRIPTION.search(str(fields[key])):
-            corrected.append(Stated(False, origins[key], is_hint=True))
-    return Statements(tuple(tracers), tuple(corrected))
+    return Statements(tuple(_tracers(fields, origins)), tuple(_corrections(fields, origins)))
 
 
 def in_dicom_fields(fields: Mapping[str, Any]) -> Statements:
@@ -92,3 +72,29 @@ def in_name(stem: str, entities: Mapping[str, str]) -> Statements:
     if _NAC_IN_NAME.search(re.sub(r"(sub|ses|task)-[^_]*", "", stem)):
         corrected.append(Stated(False, "the file's name", is_hint=True))
     return Statements(tuple(tracers), tuple(corrected))
+
+
+def _tracers(fields: Mapping[str, Any], origins: Mapping[str, str]) -> Iterator[Stated[str]]:
+    # Operators pick from the scanner's short list, and a dataset's curator then names what was injected.
+    is_curated = not is_generic(str(fields.get("TracerName", "")))
+    for key in ("TracerName", "Radiopharmaceutical", "RadiopharmaceuticalCodeSequence"):
+        names = fields.get(key, [])
+        for name in names if isinstance(names, list) else [names]:
+            yield Stated(str(name).strip(), origins[key], is_hint=is_curated and key != "TracerName")
+    if name := tracer_hinted_by(str(fields.get("SeriesDescription", ""))):
+        yield Stated(name, origins["SeriesDescription"], is_hint=True)
+
+
+def _corrections(fields: Mapping[str, Any], origins: Mapping[str, str]) -> Iterator[Stated[bool]]:
+    """Scanners name the study's method in its uncorrected series too, so a method outweighs no description."""
+    texts = {key: str(value) for key, value in fields.items()}
+    is_listed = "CorrectedImage" in texts or "AttenuationCorrected" in texts
+    if "CorrectedImage" in texts:
+        yield Stated("ATTN" in texts["CorrectedImage"].upper(), origins["CorrectedImage"])
+    for key in ("AttenuationCorrected", "AttenuationCorrection", "AttenuationCorrectionMethod"):
+        if _NO_METHOD.search(texts.get(key, "")):
+            yield Stated(False, origins[key])
+        elif key != "AttenuationCorrectionMethod" and not is_generic(texts.get(key, "")):
+            yield Stated(True, origins[key])
+    if not is_listed and _NAC_IN_DESCRIPTION.search(texts.get("SeriesDescription", "")):
+        yield Stated(False, origins["SeriesDescription"])

@@ -16,7 +16,8 @@ LONGEST_LATE_SCAN_MIN = 35
 _EARLIEST_START_MIN = -10
 _LATEST_MIN = MINUTES_RANGE[1]
 _ROUNDING_MIN = 0.05
-_WRONG_UNIT = "as if milliseconds were written for seconds"
+# No usual frame lasts this long.
+_LONGEST_FRAME_MIN = 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,9 @@ class Times:
 
     @property
     def note(self) -> str | None:
-        return f"Not believed, in {self.origin}: {'; '.join(self.doubts)}." if self.doubts else None
+        return (
+            f"Times were not believed as stated, in {self.origin}: {'; '.join(self.doubts)}." if self.doubts else None
+        )
 
 
 def believed_times(timing: Timing, frame_count: int | None) -> Times:
@@ -43,6 +46,10 @@ def believed_times(timing: Timing, frame_count: int | None) -> Times:
     # A lone start is the scan's. A lone duration is each frame's, where their starts can bear that out.
     starts = starts - starts.min() if len(starts) > 1 or count == len(starts) == 1 else starts[:0]
     durations = np.resize(durations, count) if len(durations) == 1 and len(starts) else durations
+    starts_unit, durations_unit = _unit_of(np.diff(np.unique(starts))), _unit_of(durations)
+    if max(starts_unit, durations_unit) > 1:
+        doubts.append("the frames are too long for their times to be seconds, so those were read as milliseconds")
+        starts, durations = starts / starts_unit, durations / durations_unit
     if doubt := _doubt_of_starts(starts, count):
         doubts, starts = [*doubts, doubt], starts[:0]
     if doubt := _doubt_of_durations(durations, starts, count):
@@ -52,7 +59,7 @@ def believed_times(timing: Timing, frame_count: int | None) -> Times:
     elif len(starts) > 1 and not len(durations):
         durations = _until_the_next(starts)
     span = float((starts + durations).max()) if len(durations) else None
-    wait = None if first is None or timing.injection_min is None else first - timing.injection_min
+    wait = None if first is None or timing.injection_min is None else float(first - timing.injection_min)
     if wait is not None and (doubt := _doubt_of_wait(wait, span)):
         doubts, wait = [*doubts, doubt], None
     of_frames = (starts, durations) if is_dynamic and len(durations) else (None, None)
@@ -76,6 +83,12 @@ def minutes_between(earlier: float, later: float) -> float:
     return (later - earlier + 360) % (24 * 60) - 360
 
 
+def _unit_of(lengths_min: np.ndarray) -> int:
+    """1000 for lengths of frames that are plainly milliseconds."""
+    lengths_min = lengths_min[lengths_min > 0]
+    return 1000 if len(lengths_min) and np.median(lengths_min) > _LONGEST_FRAME_MIN else 1
+
+
 def _doubt_of_starts(starts: np.ndarray, count: int) -> str | None:
     if not len(starts):
         return None
@@ -84,7 +97,7 @@ def _doubt_of_starts(starts: np.ndarray, count: int) -> str | None:
     if len(starts) != count:
         return f"there are {count} frames, and the list of starts has {len(starts)}"
     if starts.max() > _LATEST_MIN:
-        return f"the frames start up to {starts.max():,.0f} minutes apart, {_WRONG_UNIT}"
+        return f"the frames start up to {starts.max():,.0f} minutes apart"
     return "several frames start at once" if len(set(starts)) < count else None
 
 
@@ -95,18 +108,18 @@ def _doubt_of_durations(durations: np.ndarray, starts: np.ndarray, count: int) -
         return "a frame's duration is not a positive number"
     if len(durations) != count:
         return f"there are {count} frames, and the list of durations has {len(durations)}"
-    if len(starts) and durations.max() <= _LATEST_MIN:
+    if len(starts):
         order = np.argsort(starts)
         if (0.95 * durations[order][:-1] > np.diff(starts[order]) + _ROUNDING_MIN).any():
             return "the frames overlap, by their durations"
-    return f"the frames last {durations.sum():,.0f} minutes, {_WRONG_UNIT}" if durations.sum() > _LATEST_MIN else None
+    return f"the frames last {durations.sum():,.0f} minutes" if durations.sum() > _LATEST_MIN else None
 
 
 def _doubt_of_wait(wait_min: float, span_min: float | None) -> str | None:
     if not math.isfinite(wait_min):
         return "the time of the injection or of the scan is not a number"
     if wait_min > _LATEST_MIN:
-        cause = f", {_WRONG_UNIT}" if wait_min > 24 * 60 else ""
+        cause = ", as if milliseconds were written for seconds" if wait_min > 24 * 60 else ""
         return f"the scan starts {wait_min:,.0f} minutes after injection{cause}"
     is_long = (span_min or 0) > LONGEST_LATE_SCAN_MIN
     if wait_min < (_EARLIEST_START_MIN if is_long else -_ROUNDING_MIN):

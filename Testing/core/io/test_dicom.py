@@ -5,9 +5,9 @@ import pydicom
 import pytest
 
 from pet_alzheimer import Refusal
-from pet_alzheimer.io.reading import read_acquisition
+from pet_alzheimer.io.reading import open_frames, read_acquisition
 from pet_alzheimer.preprocessing.static_scan import read_scan
-from support.dicom import as_enhanced, edit_slices, write_series
+from support.dicom import as_enhanced, as_legacy_converted, edit_slices, item, write_series
 from support.scans import assert_same, stored_as, with_voxels
 
 
@@ -113,3 +113,68 @@ def test_an_enhanced_file_states_its_timing_and_its_corrections(small, tmp_path)
     image.save_as(file)
     with pytest.raises(Refusal, match="attenuation"):
         read_scan(file)
+
+
+def test_a_legacy_converted_file_states_all_that_its_slices_did(small, tmp_path):
+    folder = write_series(small, tmp_path / "a", "Florbetaben", ActualFrameDuration=600_000)
+    read = read_scan(as_legacy_converted(folder, tmp_path / "whole"))
+    assert_same(read, small, tolerance=0.15)
+    assert read.acquisition == read_scan(folder).acquisition and read.acquisition.end_minutes_after_injection == 55
+    uncorrected = write_series(small, tmp_path / "b", CorrectedImage=["DECY"])
+    with pytest.raises(Refusal, match="attenuation, by DICOM's CorrectedImage"):
+        read_scan(as_legacy_converted(uncorrected, tmp_path / "whole"))
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_real_world_value_mapping_gives_the_scale_unless_it_would_flatten_the_slopes(small, tmp_path, is_shared):
+    image = pydicom.dcmread(as_enhanced(write_series(small, tmp_path / "slices"), tmp_path / "whole"))
+    for frame in [] if is_shared else image.PerFrameFunctionalGroupsSequence:
+        slope = float(frame.PixelValueTransformationSequence[0].RescaleSlope)
+        frame.RealWorldValueMappingSequence = item(RealWorldValueSlope=slope, RealWorldValueIntercept=0.0)
+        frame.PixelValueTransformationSequence[0].RescaleSlope = 1
+    image.SharedFunctionalGroupsSequence[0].RealWorldValueMappingSequence = item(RealWorldValueSlope=7.0)
+    image.save_as(tmp_path / "whole")
+    assert_same(read_scan(tmp_path / "whole"), small, tolerance=0.15)
+
+
+def injected(**times):
+    return {"RadiopharmaceuticalInformationSequence": item(**{f"RadiopharmaceuticalStart{k}": times[k] for k in times})}
+
+
+@pytest.mark.parametrize(
+    ("attributes", "minutes"),
+    [
+        (injected(DateTime="20260304083000+0000") | {"TimezoneOffsetFromUTC": "+0100"}, 45),
+        (injected(DateTime="20260304130000+0000", Time="130000") | {"TimezoneOffsetFromUTC": "-0330"}, 45),
+        (injected(DateTime="20260304083000+0000") | {"AcquisitionDateTime": "20260304101500+0100"}, 45),
+        (injected(DateTime="20260304093000.00+0100"), 45),
+        (injected(DateTime="20260304"), None),
+        (injected(Time="101500"), None),
+        (injected(Time="103000"), None),
+        (injected(Time="000000") | {"AcquisitionTime": "090000"}, None),
+        ({"AcquisitionTime": "", "SeriesTime": "093000", "FrameReferenceTime": 60 * 60_000}, 50),
+        ({"AcquisitionTime": "093000", "SeriesTime": "093000", "FrameReferenceTime": 60 * 60_000}, 50),
+        ({"AcquisitionTime": "", "SeriesTime": "093000", "FrameReferenceTime": 3e6, "Manufacturer": "GE MEDICAL"}, 50),
+        ({"AcquisitionTime": "", "SeriesTime": "102000", "FrameReferenceTime": 594_000}, 50),
+    ],
+)
+def test_the_start_is_read_in_one_time_zone_and_never_from_a_default(small, tmp_path, attributes, minutes):
+    stated = read_scan(write_series(small, tmp_path, ActualFrameDuration=1_200_000, **attributes)).acquisition
+    assert (stated.minutes_after_injection, stated.duration_min) == (minutes, 20)
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_reference_times_are_starts_or_middles_as_the_frames_follow_on(small, tmp_path, share):
+    shared = {"SeriesInstanceUID": pydicom.uid.generate_uid(), "AcquisitionTime": "", "SeriesTime": "093000"}
+    for start, length in [(30, 2), (32, 8), (40, 20)]:
+        times = {"FrameReferenceTime": 60_000 * (start + share * length), "ActualFrameDuration": 60_000 * length}
+        write_series(small, tmp_path / str(start), **shared, **times)
+    frames = open_frames(tmp_path)
+    assert (frames.starts_min + frames.acquisition.minutes_after_injection).tolist() == [30, 32, 40]
+
+
+def test_a_damaged_file_is_not_named(small, tmp_path):
+    file = (write_series(small, tmp_path) / "IM0003").rename(tmp_path / "IM0003.MAYO.BRAIN")
+    file.write_bytes(file.read_bytes()[:-50])
+    with pytest.raises(Refusal, match=r"^A DICOM file, number 4 in its folder by name, is damaged"):
+        read_scan(tmp_path)

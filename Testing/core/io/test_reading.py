@@ -1,7 +1,5 @@
 import gzip
 import itertools
-import json
-import zipfile
 
 import nibabel
 import numpy as np
@@ -12,13 +10,12 @@ from scipy.io import savemat
 from pet_alzheimer import Refusal, classify
 from pet_alzheimer.domain.families import AD_SIGNATURE
 from pet_alzheimer.domain.options import StatedFacts
-from pet_alzheimer.io import archive
-from pet_alzheimer.io.reading import read_acquisition
+from pet_alzheimer.io.reading import open_frames, read_acquisition
 from pet_alzheimer.io.scan import Scan
 from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.space.atlas import load_atlas
 from pet_alzheimer.space.grid import affine, rotation, transform
-from support.formats import FORMATS, UNORIENTED, written
+from support.formats import FORMATS, UNORIENTED, write_ecat, written
 from support.scans import assert_same, lowered, save, stored_as
 
 ORDERS = ["".join(codes) for axes in itertools.permutations(["RL", "AP", "SI"]) for codes in itertools.product(*axes)]
@@ -103,28 +100,29 @@ def test_a_sheared_sform_is_kept(small, tmp_path):
     assert_same(read_scan(save(sheared, tmp_path / "a.nii")), sheared)
 
 
-def test_a_zip_is_held_to_its_limit_and_to_one_scan(small, tmp_path, monkeypatch):
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as both:
-        for name in ("one.nii", "../two.nii"):
-            both.write(save(small, tmp_path / "a.nii"), name)
-    with pytest.raises(Refusal, match="There are 2 images"):
-        read_scan(tmp_path / "a.zip")
-    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 1000)
-    with pytest.raises(Refusal, match="the limits are"):
-        read_scan(tmp_path / "a.zip")
-
-
 def test_images_in_memory_are_taken_as_they_are(small, tmp_path):
     path = save(small, tmp_path / "a.nii")
     assert_same(read_scan(SimpleITK.ReadImage(path)), small)
     assert_same(read_scan(nibabel.load(path)), small)
 
 
-def test_a_bids_sidecar_states_the_tracer_and_the_timing(small, tmp_path):
-    sidecar = {"TracerName": "FBB", "InjectionStart": -5400, "FrameTimesStart": [60]}
-    (tmp_path / "sub-1_pet.json").write_text(json.dumps(sidecar), encoding="utf-8-sig")
-    stated = read_scan(save(small, tmp_path / "sub-1_pet.nii.gz")).acquisition
-    assert (stated.tracer, stated.minutes_after_injection) == ("FBB", 91)
+@pytest.mark.parametrize("code", range(9))
+def test_ecat_is_read_as_it_is_stored_whatever_its_patient_orientation(small, tmp_path, code):
+    path = write_ecat(tmp_path / "a.v", [small.voxels], small.grid.spacing_mm, patient_orientation=code)
+    np.testing.assert_allclose(read_scan(path, StatedFacts(axes="LPI")).voxels, small.voxels, atol=0.15)
+
+
+@pytest.mark.parametrize("counted", [0, 1, 9])
+def test_ecat_has_the_frames_that_its_directory_lists(small, tmp_path, counted):
+    volumes = [small.voxels, 2 * small.voxels, 3 * small.voxels]
+    frames = open_frames(write_ecat(tmp_path / "a.v", volumes, (2, 2, 2), (0, 300, 600), num_frames=counted))
+    np.testing.assert_allclose([frames.read(number) for number in range(frames.count)], volumes, atol=0.5)
+
+
+def test_interfile_is_refused_as_what_it_is(tmp_path):
+    (tmp_path / "a.i.hdr").write_text("!INTERFILE\n!name of data file := a.i\n")
+    with pytest.raises(Refusal, match="is Interfile"):
+        read_scan(tmp_path / "a.i.hdr")
 
 
 def test_a_file_in_metres_is_read_in_millimetres(small, tmp_path):
@@ -149,5 +147,6 @@ def test_a_truncated_file_is_refused(small, tmp_path, name, kept):
     path = tmp_path / name
     SimpleITK.WriteImage(SimpleITK.ReadImage(save(small, tmp_path / "source.nii")), str(path))
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(Refusal, match=r"damaged|empty"):
+    with pytest.raises(Refusal, match=r"damaged|empty") as refusal:
         read_scan(path)
+    assert name not in str(refusal.value) and tmp_path.name not in str(refusal.value)

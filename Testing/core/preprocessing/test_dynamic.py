@@ -130,6 +130,30 @@ def test_frames_that_are_not_known_to_be_late_are_refused(tmp_path, write, cause
         read_scan(write(tmp_path), StatedFacts(tracer="fbb"))
 
 
+def test_frames_timed_in_milliseconds_are_placed_once_the_minutes_are_given(tmp_path):
+    starts = [60_000 * start for start in STARTS]
+    path = as_nifti(tmp_path, InjectionStart=-3e6, FrameTimesStart=starts, FrameDuration=[300_000] * 7)
+    with pytest.raises(Refusal, match=r"milliseconds.*--minutes"):
+        read_scan(path, StatedFacts(tracer="fbb"))
+    notes = read_scan(path, StatedFacts(tracer="fbb", minutes=0)).acquisition.notes
+    assert "4 of 7 frames, from 90 to 110" in notes[0]
+
+
+def test_a_long_scan_that_looks_late_from_its_first_frame_did_not_start_at_the_injection(tmp_path):
+    path = as_nifti(tmp_path, slice(2, 4), InjectionStart=0, FrameTimesStart=[0, 5400], FrameDuration=[1200] * 2)
+    with pytest.raises(Refusal, match="already looks like a late one"):
+        read_scan(path, StatedFacts(tracer="fbb"))
+
+
+def test_the_gates_of_one_acquisition_are_averaged(tmp_path):
+    shared = {"SeriesInstanceUID": generate_uid(), "SeriesType": ["GATED", "IMAGE"], "ActualFrameDuration": 1_200_000}
+    for gate in "ab":
+        write_series(still(), tmp_path / gate, "FBB", "084500", **shared)
+    stated = read_scan(tmp_path).acquisition
+    assert (stated.minutes_after_injection, stated.end_minutes_after_injection) == (90, 110)
+    assert "2 of 2 frames" in stated.notes[0]
+
+
 def test_a_frame_that_lacks_a_slice_is_refused(tmp_path):
     next(as_dicom(tmp_path).rglob("IM0007")).unlink()
     with pytest.raises(Refusal, match="from 6 to 7 of them"):

@@ -8,7 +8,8 @@ from pet_alzheimer.domain.tracers import FLORBETAPIR, PIB, tracer_named
 from pet_alzheimer.io.scan import Acquisition
 from pet_alzheimer.quantification.calibration import calibrate
 from pet_alzheimer.quantification.centiloid import PUBLISHED, amyloid_burden
-from support.scans import save, subject
+from pet_alzheimer.report.cautions import cautions
+from support.scans import save, stating, subject
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,33 @@ def test_a_published_equation_gives_an_estimate_with_its_source(tracer, suvr, ce
 def test_there_is_no_centiloid_outside_the_window(minutes, graded):
     burden = amyloid_burden(1.4, FLORBETAPIR, Acquisition(minutes_after_injection=minutes), PUBLISHED["florbetapir"])
     assert (burden.centiloid is not None, burden.category is not None) == (graded, graded)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "graded"),
+    [
+        (50, 60, True),
+        (44, 64, True),
+        (55, 75, True),
+        (65, 70, True),
+        (45, 50, False),
+        (70, 90, False),
+        (50, 110, False),
+    ],
+)
+def test_a_centiloid_needs_the_scan_itself_in_the_window(start, end, graded):
+    acquisition = Acquisition(minutes_after_injection=start, duration_min=end - start)
+    burden = amyloid_burden(1.4, FLORBETAPIR, acquisition, PUBLISHED["florbetapir"])
+    assert burden.centiloid == (pytest.approx(63) if graded else None)
+
+
+def test_the_cautions_say_that_the_time_is_unknown_or_where_a_wrong_one_is_from(amyloid):
+    unknown = measure_only(stating(amyloid.scan), "fbb")
+    assert unknown.measurements.burden.centiloid is not None and "time is unknown" in unknown.measurements.burden.note
+    assert "The time after injection is unknown" in cautions(unknown)[0]
+    early = measure_only(stating(amyloid.scan, minutes_after_injection=20, time_origin="the sidecar"), "fbb")
+    assert early.measurements.burden.centiloid is None
+    assert "at 20 minutes after injection, by the sidecar" in cautions(early)[0] and "--minutes" in cautions(early)[0]
 
 
 @pytest.mark.parametrize(("scatter", "accepted"), [(0.01, True), (0.2, False)])
