@@ -99,6 +99,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/reading.py
   pet_alzheimer/io/result_files.py
   pet_alzheimer/io/scan.py
+  pet_alzheimer/io/scratch.py
   pet_alzheimer/io/statements.py
   pet_alzheimer/io/table_columns.py
   pet_alzheimer/io/table_files.py

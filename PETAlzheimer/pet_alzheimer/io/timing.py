@@ -40,6 +40,9 @@ def believed_times(timing: Timing, frame_count: int | None) -> Times:
     """`frame_count` is None where the image is not read. A static image may list the frames that it is the sum of."""
     doubts = list(timing.doubts)
     starts, durations = np.array(timing.starts_min, float), np.array(timing.durations_min, float)
+    # Some converters close the lists with a frame of no length, which the image does not have.
+    if len(starts) == len(durations) != frame_count and durations.any():
+        starts, durations = starts[durations != 0], durations[durations != 0]
     first = float(starts.min()) if len(starts) else None
     is_dynamic = frame_count not in (None, 1) and not timing.is_gated
     count = frame_count if is_dynamic and frame_count else max(len(starts), len(durations))

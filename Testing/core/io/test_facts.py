@@ -145,6 +145,7 @@ def test_an_uncorrected_image_is_refused_by_the_header_of_any_format(small, tmp_
         (-3000, [[0], [300]], 300, 50, 60, None),
         (0, [3000, 3300, 3600], None, 50, 65, None),
         (0, [0, 300, 5400, 5700], None, 0, 100, None),
+        (-3000, [0, 600], [600, 0], 50, 60, None),
         (0, [0], [1200], None, None, "very time of injection"),
         (3000, [0], [1200], None, None, "50.0 minutes before the injection"),
         (-3e6, [0, 3e5], [3e5, 3e5], None, None, "50,000 minutes after injection, as if milliseconds"),
