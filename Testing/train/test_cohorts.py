@@ -300,7 +300,7 @@ def test_cohort_shows_its_columns_and_an_age_that_it_cannot_read(plain, command,
     plain("ID,RID,File,DX_bl,Age\n1,007,a.nii,CN,90+\n2,7,b.nii,CN,71\n")
     code, said = command("cohort", tmp_path / "t.csv")
     assert code == 0 and "1 subjects     2 scans" in said and "Taken as one subject: 007 and 7." in said
-    assert "subject from 'RID', scan from 'File', diagnosis from 'DX_bl', age. Not used: 'ID'." in said
+    assert "subject from 'RID', scan from 'File', diagnosis from 'DX_bl', Age. Not used: 'ID'." in said
     assert "the age in 1 of the rows, as '90+' on line 2" in said
 
 

@@ -14,12 +14,12 @@ _SCANNING = "(the)?(pet|scan|petscan|scanning|imaging|image|acq|acquisition|stud
 _DIAGNOSIS = "(diagnosis|diagnoses|diagnose|diagnostic|diag|dx)"
 _BASELINE = "(at)?(bl|sc|baseline|screening|entry|enroll?ment)"
 _YEARS = "(in)?(y|yr|yrs|years?|months?|days?)?"
-_MINUTES = "(in)?(m|min|mins|minutes?|s|secs?|seconds?|h|hrs?|hours?|hhmm|hhmmss)"
-_AFTER = "(post|after|since|from)(the)?(tracer)?(injection|inj|administration)"
-_INJECTION_TO_SCAN = f"(injection|inj)(to|and|2)?({_SCANNING}|start)"
-_FILLER = (
-    f"({_SCANNING}|start|starts|of|to|time|times|window|interval|period|delay|between|elapsed|at|{_MINUTES}){{0,6}}"
-)
+_MINUTES = "(in)?(m|min|mins|minute[sn]?|s|secs?|seconds?|h|hrs?|hours?|hhmm|hhmmss)"
+_AFTER = "(post|after|since|from)(the)?(tracer)?(injection|inj|administration|dose|dosing|bolus)"
+_INJECTION_TO_SCAN = f"(injection|inj|dose)(to|and|2)?({_SCANNING}|start)"
+_UPTAKE = "(tracer|fdg|pet)?uptake"
+_TIMING = "start|starts|started|frame|time|times|window|interval|period|delay|elapsed"
+_FILLER = f"({_SCANNING}|{_TIMING}|{_MINUTES}|of|to|at|between){{0,6}}"
 
 # For each column, patterns of a heading's letters and digits, best first. Any other column has just its own name.
 _PATTERNS = {
@@ -48,14 +48,16 @@ _PATTERNS = {
     ),
     "tracer": (
         "tracer",
-        "(pet|amyloid|tau)?(radio)?(tracer|ligand|pharmaceutical|pharmakon|pharm)s?(name|type|used)?|trc",
-        "compound|(imaging|pet)agent",
+        "(pet|amyloid|tau|injected|imaging|scan){0,2}(radio)?"
+        "(tracer|ligand|pharmaceutical|pharmakon|pharm)s?(name|type|used)?|trc",
+        "compound|(imaging|pet)agent|(isotope|compound|typeof|nameof)(radio)?tracer|tracer(isotope|compound|ligand)",
     ),
     "minutes": (
-        f"{_FILLER}({_AFTER}|{_INJECTION_TO_SCAN}){_FILLER}|(tracer|fdg)?uptake(duration)?{_FILLER}(?<!uptake)"
+        f"{_FILLER}({_AFTER}|{_INJECTION_TO_SCAN}){_FILLER}"
+        f"|(?!{_UPTAKE}$)({_MINUTES}|time)?(of)?{_UPTAKE}(duration|phase)?{_FILLER}"
         f"|(?!pi$){_FILLER}t?pi{_FILLER}",
         "minutes",
-        f"mins?|({_SCANNING})?(start(time)?|delay|window){_MINUTES}|{_SCANNING}delay",
+        f"mins?|({_SCANNING}|frame)?(start(time)?|delay|(time)?window){_MINUTES}|({_SCANNING}|injection)delay",
     ),
     "age": (
         f"({_PERSON}s?)?age{_YEARS}(at)?(timeof)?{_SCANNING}(date|time)?{_YEARS}|{_SCANNING}age{_YEARS}",
@@ -65,7 +67,8 @@ _PATTERNS = {
     ),
     "fwhm": (
         "fwhm",
-        "(input|pet|scan|scanner|image|effective|spatial|estimated|native)*(fwhm|psf|resolution){1,2}(in)?(mm|cm)?(fwhm)?",
+        "(input|pet|scan|scanner|image|effective|spatial|estimated|native|recon|reconstructed|reconstruction|system){0,3}"
+        "(fwhm|psf|resolution){1,2}(in)?(mm|cm)?(fwhm)?",
     ),
     "date": (
         "date",
@@ -86,7 +89,7 @@ _PATTERNS = {
 }
 _REMARK = re.compile(r"[(\[][^)\]]*[)\]]")
 _OTHER_MEANING = re.compile(
-    "duration|length|^end|stop|onset|death|mri?$|t1|^ct$|voxel|pixel|px|matrix|filter|smooth|dose|bq|suv|birth"
+    "duration|length|^end|stop|onset|death|mri?$|t1|^ct$|voxel|pixel|px|matrix|filter|smooth|dose|bq|suv|birth|atdiag"
 )
 
 
@@ -111,7 +114,9 @@ def names_a_person(heading: str) -> bool:
 def may_identify(heading: str) -> bool:
     """Whether it is the heading of some name or number that is not a site's, a visit's or the like."""
     name = alphanumeric(heading)
-    is_other = re.search("site|cent(er|re)|vis|ses|scan|tracer|protocol|phase|group|dx|diag", name)
+    is_other = re.search(
+        "site|cent(er|re)|vis|ses|scan|tracer|protocol|phase|group|dx|diag|first|last|given|family|sur", name
+    )
     return not is_other and bool(re.search(f"({_NUMBER}|name|case|initials)$", name) or "#" in heading)
 
 

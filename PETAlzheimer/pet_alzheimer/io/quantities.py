@@ -5,7 +5,7 @@ import re
 from ..runtime.text import casefolded
 
 # For each column, the size of a unit in the column's own.
-_UNITS = {
+_UNITS: dict[str, dict[str, float]] = {
     "minutes": {"m|mins?|minutes?|'": 1, "s|secs?|seconds?": 1 / 60, "h|hrs?|hours?": 60},
     "age": {"y|yo|yrs?|years?": 1, "m|mo|months?": 1 / 12, "d|days?": 1 / 365.25},
     "fwhm": {"mm": 1, "cm": 10},
@@ -18,7 +18,7 @@ _WINDOW = re.compile(r"(\d+)\s*(?:-|\N{EN DASH}|to)\s*(\d+)(?!\d)")
 
 
 def values_of(cell: str, column: str, heading: str) -> list[float]:
-    """In the column's own unit. None if it is no number; two if its separator may mark decimals or thousands."""
+    """In the column's own unit. Empty if it is no number; two if its separator may mark decimals or thousands."""
     text = casefolded(cell).replace("\N{MINUS SIGN}", "-").removeprefix("'")
     if column == "minutes":
         if (clock := _DURATION.fullmatch(text)) and (clock[3] or "hh" in casefolded(heading)):

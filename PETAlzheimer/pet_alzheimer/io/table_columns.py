@@ -63,7 +63,9 @@ def _check_subjects(table: Path, headings: Sequence[str], places: Mapping[str, i
         for at, name in enumerate(headings)
         # A yes or no names nobody.
         if at not in places.values() and len(set(values[at]) - {""}) > 2
-        if names_a_person(name) or (is_vague and (counts_rows or may_identify(name)))
+        # Two people may share a name, but not a number.
+        if (names_a_person(name) and (counts_rows or "name" not in name.lower()))
+        or (is_vague and (counts_rows or may_identify(name)))
     }
     if is_vague and "scan" in places:
         in_paths = (_SUBJECT_IN_PATH.search(casefolded(path)) for path in values[places["scan"]])

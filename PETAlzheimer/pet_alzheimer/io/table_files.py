@@ -47,7 +47,7 @@ def readings_of(path: Path) -> dict[str, Iterator[Line]]:
 
 def tidied(cell: str) -> str:
     """Without what pasting from Windows and fixed-width exports leave unseen."""
-    return cell.translate(_INVISIBLE).strip().rstrip("\0").rstrip()
+    return (cell if cell.isascii() else cell.translate(_INVISIBLE)).strip().rstrip("\0").rstrip()
 
 
 def _filled(lines: Iterator[Line]) -> Iterator[Line]:

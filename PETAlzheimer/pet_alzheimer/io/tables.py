@@ -1,7 +1,9 @@
 """Users' tables of scans, as spreadsheets save them."""
 
 import itertools
+import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any, NamedTuple
 from ..domain.options import AGE_RANGE_YEARS, FWHM_RANGE_MM, MINUTES_RANGE
 from ..domain.tracers import find_tracer, supported_tracers
 from ..runtime.errors import Refusal
-from ..runtime.text import casefolded
+from ..runtime.text import alphanumeric
 from .quantities import values_of
 from .table_columns import Candidates, candidates_in, chosen_places
 from .table_files import WORKBOOK_SUFFIXES, Line, readings_of, text_lines, tidied
@@ -26,6 +28,7 @@ _STATED_NUMBERS = {
 }
 _BLANK = ("", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "-", "\N{EN DASH}", "\N{EM DASH}", ".", "#n/a")
 _SPOILT_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d\d|#[A-Z/0]+[!?]|#{3,}")
+_TOTAL = re.compile("(grand )?totals?:?", re.IGNORECASE)
 _MOST_TITLE_ROWS = 20
 _MOST_UNUSED_SHOWN = 12
 
@@ -102,13 +105,17 @@ class Row:
 
     def path(self, folder: Path | None = None) -> Path:
         """Of the scan. A relative one starts from `folder`, or else from the table's."""
-        return (folder or self.table.parent) / self.text("scan").strip('"').replace("\\", "/")
+        typed = self.text("scan").strip('"').replace("\\", "/")
+        # macOS writes an accent as a character of its own, and other systems do not take the two for one name.
+        spellings = dict.fromkeys([typed, *(unicodedata.normalize(form, typed) for form in ("NFC", "NFD"))])
+        paths = [(folder or self.table.parent) / each for each in spellings]
+        return next(filter(os.path.exists, paths), paths[0])
 
     def scan(self, folder: Path | None = None) -> Path:
         path = self.path(folder)
         try:
             path.stat()
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):
             raise self.refusal(f"there is no scan {path}.") from None
         except OSError as error:
             raise self.refusal(f"the scan {path} cannot be reached: {error.strerror}.") from error
@@ -139,7 +146,7 @@ def read_lines(path: Path, column: str) -> list[Row]:
 def columns_used(rows: Sequence[Row]) -> str:
     """A sentence that shows which heading was taken for what."""
     first = rows[0]
-    used = [name if casefolded(own) == name else f"{name} from {own!r}" for name, own in first.headings.items()]
+    used = [own if alphanumeric(own) == name else f"{name} from {own!r}" for name, own in first.headings.items()]
     unused = [repr(heading) for heading in first.unused if heading]
     if len(unused) > _MOST_UNUSED_SHOWN:
         unused[_MOST_UNUSED_SHOWN:] = [f"and {len(unused) - _MOST_UNUSED_SHOWN} more"]
@@ -165,8 +172,8 @@ def _headed(lines: Iterator[Line], required: Sequence[str], optional: Sequence[s
 
 def _rows(path: Path, table: _Table) -> list[Row]:
     header, width = table.header, len(table.header)
-    # Joined exports repeat their header.
-    lines = [line for line in table.body if line.cells != header]
+    # Joined exports repeat their header, and a spreadsheet may end in a total.
+    lines = [line for line in table.body if line.cells != header and not _TOTAL.fullmatch(line.cells[0])]
     if not lines:
         raise Refusal(f"The table {path} has a header and no rows.")
     grid = [["" if cell.casefold() in _BLANK else cell for cell in line.cells[:width]] for line in lines]

@@ -1,6 +1,7 @@
 """The dates and demographics in a cohort's tables."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -65,7 +66,7 @@ def demographics_in(row: Row) -> dict[str, Any]:
     return {
         "age_years": row.number_if_any("age", AGE_RANGE_YEARS),
         "sex": _SEXES.get(casefolded(row.cells.get("sex", ""))),
-        "site": row.cells.get("site"),
+        "site": " ".join(unicodedata.normalize("NFC", row.cells.get("site", "")).split()) or None,
         "split": row.cells.get("split") or row.cells.get("fold"),
     }
 

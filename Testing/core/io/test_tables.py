@@ -20,6 +20,7 @@ def cells_of(tmp_path, content, required=("subject", "age"), optional=()):
         "subject\tage\r\nZoë\t70.5\r\n".encode("utf-16"),
         "\ufeffsubject\tage\rZoë\t70.5\r".encode("utf-16-be"),
         'Patient No.,Age at PET (months),note\nZoë,846,"two\nlines"\n',
+        "subject,age\nZoë,70.5\nTotal,70.5\n",
         'sep=,\nnote,subject,age\n"a, b","Zoë","70.5"\nnote,subject,age\n',
     ],
 )
@@ -67,7 +68,14 @@ def test_names_survive_in_even_the_shortest_table_or_list(tmp_path, encoding, na
             for heading in (
                 *("Minutes after injection", "Uptake time (min)", "uptake_time", "Time post-injection [min]"),
                 *("min p.i.", "Scan start (min p.i.)", "Injection-to-scan interval", "PostInjectionTime", "Delay, min"),
-                *("Time from injection to scan start (minutes)", "Uptake (min)", "Uptake duration"),
+                *(
+                    "Time from injection to scan start (minutes)",
+                    "Uptake (min)",
+                    "Uptake duration",
+                    "Minutes of uptake",
+                    "Minutes post-dose",
+                    "Frame start (min)",
+                ),
             )
         ),
         ("Uptake time (s)", "3000", {"minutes": 50}),
@@ -87,7 +95,7 @@ def test_names_survive_in_even_the_shortest_table_or_list(tmp_path, encoding, na
             (heading, "20", {})
             for heading in (
                 *("Scan duration (min)", "Minutes (duration)", "Injection time", "Uptake", "Scan end (min p.i.)"),
-                *("Tracer dose", "Age at onset", "Age (at onset)", "Filter FWHM", "Stage", "PI"),
+                *("Tracer dose", "Age at onset", "Age (at onset)", "Filter FWHM", "Stage", "PI", "Tracer uptake"),
             )
         ),
     ],
@@ -144,7 +152,19 @@ def test_a_table_that_leaves_open_who_is_who_is_refused(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", [visits("subject,MMSE,scan"), visits("ID,MMSE,scan", 500), visits("ID,Site no,scan", 500)]
+    "text",
+    [
+        visits("subject,MMSE,scan"),
+        visits("Patient ID,Patient name,scan", 500),
+        visits("ID,MMSE,scan", 500),
+        visits("ID,Site no,scan", 500),
+    ],
 )
 def test_other_columns_that_repeat_do_not_unsettle_the_subject(tmp_path, text):
     assert len({row.text("subject") for row in cells_of(tmp_path, text, ["subject", "scan"])}) == 8
+
+
+def test_a_path_is_found_however_its_accents_are_composed(tmp_path):
+    (tmp_path / "Zo\u00eb.nii").write_text("hers")
+    (row,) = cells_of(tmp_path, "scan\nZoe\u0308.nii", ["scan"])
+    assert row.scan().read_text() == "hers"

@@ -1,6 +1,7 @@
 """`calibrate`."""
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 from ...domain.tracers import tracer_named
@@ -42,6 +43,8 @@ def calibrate(arguments: argparse.Namespace) -> int:
     say(columns_used(rows))
     listed = ListedScans(tracer, ["minutes"], axes=arguments.axes)
     rows = listed.usable(rows, _check_row)
+    groups = Counter(f"{row.text('group')} as {'young controls' if _is_young(row) else 'others'}" for row in rows)
+    say(f"Groups: {', '.join(f'{group} ({count})' for group, count in groups.items()) or 'none'}.")
     calibration.check_groups(np.array([_is_young(row) for row in rows], bool))
 
     measured = list(listed.measured(rows, calibration.reference_suvr, device))
