@@ -60,7 +60,9 @@ def _timing(fields: Mapping[str, Any], origins: Mapping[str, str]) -> Timing | N
         starts, used = [scan_start[0] + start for start in starts or [0]], [*used, "ScanStart"]
     # dcm2niix copies DICOM's times of day, and other converters add an InjectionStart of 0.
     zero = next((key for key in ("TimeZero", "SeriesTime", "AcquisitionTime") if key in fields), None)
-    if not any(injection) and zero and (clock := "RadiopharmaceuticalStartTime") in fields:
+    is_time_of_day = ":" in str(fields.get("InjectionStart"))
+    clock = "InjectionStart" if is_time_of_day else "RadiopharmaceuticalStartTime"
+    if (is_time_of_day or not any(injection)) and zero and clock in fields:
         by_clock = -minutes_between(*(minute_of_day(str(fields[key])) for key in (clock, zero)))
         if math.isfinite(by_clock) or not injection:
             injection, starts = [by_clock], starts or [0]

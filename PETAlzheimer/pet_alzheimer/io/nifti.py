@@ -10,8 +10,7 @@ import nibabel
 import numpy as np
 
 from ..runtime.errors import Refusal
-from .bids import _read_sidecar
-from .formats import PAIR_SUFFIXES, sidecars_of, suffix_of
+from .formats import PAIR_SUFFIXES, suffix_of
 from .scan import SIMULATED_MARK, Acquisition, Frames, check_shape
 
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
@@ -53,10 +52,6 @@ def from_nibabel(image: nibabel.AnalyzeImage) -> Frames:
         Acquisition(simulated=header["descrip"].item() == SIMULATED_MARK.encode()),
         _ambiguity_in_nifti(header) if is_nifti else _ambiguity_in_analyze(image),
     )
-
-
-def read_sidecar(path: Path) -> dict:
-    return {key: value for file in sidecars_of(path) for key, value in _read_sidecar(file, "the sidecar").items()}
 
 
 def _ambiguity_in_nifti(header: nibabel.Nifti1Header) -> str | None:

@@ -165,6 +165,7 @@ def test_an_impossible_time_is_named_and_the_rest_are_kept(stating, injection, s
     "sidecar",
     [
         {"InjectionStart": -1200},
+        {"InjectionStart": "09:00:00", "TimeZero": "09:20:00"},
         {"InjectionStart": 0, "ScanStart": 1200},
         {"InjectionStart": 0, "ScanStart": 1200, "FrameTimesStart": [0]},
         {"InjectionStart": 0, "TimeZero": "09:20:00", "RadiopharmaceuticalStartTime": "09:00:00"},
