@@ -30,6 +30,7 @@ type ScanSource = str | os.PathLike | Scan | nibabel.AnalyzeImage | SimpleITK.Im
 
 _OPEN_IT_HERE = "Use this panel's Open button, which reads it as it needs."
 _PATH = re.compile(r"""(["']).*?\1|(?<=from ).+(?=\n)|\S*[/\\].*""")
+_ITK_PREFACE = re.compile(r"^Exception thrown in SimpleITK.*\n.*?ERROR: (\w+\(0x\w+\): )?")
 # What may be a further scan, in a form that is not read.
 _UNREAD_SUFFIXES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".mnc", ".mgz", ".mgh")
 
@@ -179,4 +180,5 @@ def _without_paths(error: Exception) -> str:
     """Libraries name the file, and a name can tell the patient."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    return " ".join(_PATH.sub("the file", str(error)).split())
+    text = _ITK_PREFACE.sub("", str(error))
+    return " ".join(_PATH.sub("the file", text).split())
