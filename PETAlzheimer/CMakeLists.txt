@@ -125,6 +125,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/pipeline/single_scan.py
   pet_alzheimer/preprocessing/__init__.py
   pet_alzheimer/preprocessing/dynamic.py
+  pet_alzheimer/preprocessing/field_of_view.py
   pet_alzheimer/preprocessing/gauss_newton.py
   pet_alzheimer/preprocessing/intensity.py
   pet_alzheimer/preprocessing/modality_check.py

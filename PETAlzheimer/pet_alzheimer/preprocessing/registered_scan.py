@@ -1,5 +1,6 @@
 """A scan on the atlas's grid, ready to be measured."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,11 +8,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..runtime.tensors import to_array
+from ..runtime.tensors import to_array, to_tensor
 from ..space.atlas import MNI_GRID
 from ..space.masks import Mask, brain_tissue, grey_matter
 from ..space.regions import SIDED_REGIONS
 from ..space.sampling import blur, resample
+from .field_of_view import Cut
 from .registration import Registration
 from .working_copy import WorkingCopy
 
@@ -37,9 +39,12 @@ class RegisteredScan:
         return float(np.average(self.in_view.take(mask.indices), weights=mask.weights))
 
 
-def on_template(scan: WorkingCopy, registration: Registration) -> RegisteredScan:
-    uptake = resample(scan.volume, scan.grid, MNI_GRID.moved(registration.template_to_scan)) * scan.unit
-    # Beyond the file's edge is zero, and so is the padding of a scan that was resampled before.
+def on_template(scan: WorkingCopy, registration: Registration, cuts: Sequence[Cut] = ()) -> RegisteredScan:
+    grid = MNI_GRID.moved(registration.template_to_scan)
+    uptake = resample(scan.volume, scan.grid, grid) * scan.unit
+    for cut in cuts:
+        uptake.masked_fill_(to_tensor(cut.is_beyond(grid).view(np.uint8), uptake.device).bool(), 0)
+    # Beyond the file's edge is zero too, and so is what a mask has blanked.
     whole = RegisteredScan(to_array(uptake), to_array(uptake != 0), registration)
     if whole.share_in_view(brain_tissue()) > 0.999:
         return whole

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..domain.options import DEFAULT_MNI_SPACE, MNI_SPACES
 from ..runtime.errors import Refusal
-from ..space.atlas import MNI_GRID
+from ..space.atlas import MNI_GRID, template_to_mni
 from ..space.grid import transform
 from ..space.masks import atlas_mask, brain_tissue, deep_white_matter, scalp_layer, vault_layers
 from .modality_check import has_anatomy
@@ -14,8 +15,10 @@ from .working_copy import WorkingCopy
 LEAST_R_SQUARED = 0.5
 LEAST_BRAIN_IN_VIEW = 0.9
 LEAST_REFERENCE_IN_VIEW = 0.75
-MOST_OFF_IF_ALIGNED_MM = 8
+MOST_OFF_IF_ALIGNED_MM = 5
 
+# The two MNI spaces lie only 2.5 mm apart, and the fit to a smooth FDG scan errs by as much.
+_CLEARLY_FARTHER = 1.4
 _CLEARLY_WORSE_TURNED = -0.05
 _R_SQUARED_OF_A_BRAIN = 0.65
 _WRONG_WAYS = {"front to back": [1], "upside down": [2], "upside down and front to back": [1, 2]}
@@ -41,9 +44,20 @@ def check_orientation(scan: WorkingCopy, registration: Registration) -> None:
         raise Refusal(f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header.")
 
 
-def check_already_aligned(found: Registration, as_stored: np.ndarray) -> None:
-    if (off_mm := mean_distance_mm(found.template_to_scan, as_stored)) > MOST_OFF_IF_ALIGNED_MM:
-        raise Refusal(f"The scan was said to be in MNI space already, but lies {off_mm:.0f} mm from it.")
+def mni_space_shown(found: Registration, stated: str | None) -> str:
+    """Of a scan that is said to be in MNI space already. Where the fit cannot tell, the stated one, or else SPM's."""
+    off_mm = {space: mean_distance_mm(found.template_to_scan, template_to_mni(space)) for space in MNI_SPACES}
+    nearest, expected = min(off_mm, key=off_mm.__getitem__), stated or DEFAULT_MNI_SPACE
+    if off_mm[nearest] > MOST_OFF_IF_ALIGNED_MM:
+        raise Refusal(f"The scan was said to be in MNI space already, but lies {off_mm[nearest]:.1f} mm from it.")
+    if off_mm[expected] <= _CLEARLY_FARTHER * off_mm[nearest]:
+        return expected
+    if stated:
+        raise Refusal(
+            f"The scan was said to be in {MNI_SPACES[stated]}, but lies {off_mm[stated]:.1f} mm from that and "
+            f"{off_mm[nearest]:.1f} mm from {MNI_SPACES[nearest]}. State the space {nearest}, or none."
+        )
+    return nearest
 
 
 def mean_distance_mm(one: np.ndarray, other: np.ndarray) -> float:
@@ -79,7 +93,7 @@ def _check_in_view(scan: RegisteredScan) -> None:
         ("pons", atlas_mask("pons"), LEAST_REFERENCE_IN_VIEW),
     ]:
         if (share := scan.share_in_view(mask)) < least:
-            raise Refusal(f"Only {share:.0%} of the {name} is in view; at least {least:.0%} is needed.")
+            raise Refusal(f"Only {int(100 * share)}% of the {name} is in view; at least {least:.0%} is needed.")
 
 
 def _takes_in_the_scalp(scan: RegisteredScan) -> bool:

@@ -41,7 +41,7 @@ def working_copy(scan: Scan, device: torch.device) -> WorkingCopy:
     if not -1000 * high < low < high < math.inf:
         raise Refusal(f"The scan is damaged: its values run from {low:.3g} to {high:.3g}.")
     grid = Grid(tuple(volume.shape), scan.voxel_to_ras @ affine(np.diag(blocks), (blocks - 1) / 2))
-    return WorkingCopy(*_towards_ras(volume.div_(high), grid), unit=high)
+    return WorkingCopy(*towards_ras(volume.div_(high), grid), unit=high)
 
 
 def finite(voxels: np.ndarray) -> torch.Tensor:
@@ -70,7 +70,7 @@ def _check_field_of_view(grid: Grid) -> None:
         raise Refusal(f"The field of view is {size} mm: no whole brain is in it, or the voxel size is wrong.")
 
 
-def _towards_ras(volume: torch.Tensor, grid: Grid) -> tuple[torch.Tensor, Grid]:
+def towards_ras(volume: torch.Tensor, grid: Grid) -> tuple[torch.Tensor, Grid]:
     directions = grid.voxel_to_ras[:3, :3] / grid.spacing_mm
     orders = [(0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0)]
     order = max(orders, key=lambda order: np.abs(directions[:, order]).trace())

@@ -17,3 +17,9 @@ def test_a_misspelt_keyword_is_a_wrong_call():
 
 def test_the_python_call_documents_every_keyword():
     assert [name for name in KEYWORDS if f" {name}: " not in classify.__doc__] == []
+
+
+@pytest.mark.parametrize("keywords", [{}, {"mni_space": None}])
+def test_an_unstated_mni_space_is_open_for_the_scan_and_spms_for_masks_and_outputs(keywords):
+    options = Options.from_keywords(**keywords)
+    assert [part.mni_space for part in vars(options).values()] == [None, "spm", "spm"]
