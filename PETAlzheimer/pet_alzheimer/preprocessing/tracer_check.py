@@ -5,7 +5,7 @@ import math
 from ..domain.families import FAMILIES, TracerFamily
 from ..domain.tracers import Tracer, tracers_of
 from ..runtime.errors import Refusal
-from ..space.masks import atlas_mask, deep_white_matter, grey_matter, roi_mask
+from ..space.masks import atlas_mask, deep_white_matter, grey_matter, left_and_right, roi_mask
 from .registered_scan import RegisteredScan
 
 
@@ -30,7 +30,8 @@ def family_shown(scan: RegisteredScan) -> TracerFamily:
     """Raises `Refusal` for an image that has the normal anatomy of no family."""
     # Plaques brighten the cortex and a stroke darkens the cerebellum, so neither is trusted alone.
     cortex = scan.mean(grey_matter("prefrontal", "sensorimotor", "medial occipital"))
-    grey = math.sqrt(max(1e-60, cortex * scan.mean(atlas_mask("cerebellar_grey"))))
+    cerebellum = max(scan.mean(side) for side in left_and_right(atlas_mask("cerebellar_grey")))
+    grey = math.sqrt(max(1e-60, cortex * cerebellum))
     ratio = scan.mean(deep_white_matter()) / grey
     reasons = []
     for family in FAMILIES:

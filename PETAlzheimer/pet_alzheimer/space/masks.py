@@ -42,6 +42,12 @@ def atlas_mask(name: str) -> Mask:
 
 
 @cache
+def left_and_right(mask: Mask) -> tuple[Mask, ...]:
+    x_mm = MNI_GRID.position_mm(mask.indices)[:, 0]
+    return tuple(Mask(mask.indices[side], mask.weights[side]) for side in (x_mm < 0, x_mm > 0))
+
+
+@cache
 def grey_matter(*regions: str, side: str | None = None) -> Mask:
     grey = atlas_mask("grey")
     chosen = load_atlas().near(*regions, side=side, at=grey.indices)

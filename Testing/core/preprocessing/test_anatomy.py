@@ -78,3 +78,9 @@ def test_an_extreme_amyloid_scan_keeps_its_family(levels):
 def test_fdg_with_half_the_uptake_lost_keeps_its_family(fdg, regions):
     scan = lowered(fdg.scan, fdg.template_to_scan, load_atlas().near(*regions), 0.5)
     assert family_shown(on_template(working_copy(scan, CPU), Registration(fdg.template_to_scan, 1))) == METABOLISM
+
+
+def test_a_cerebellar_infarct_does_not_turn_a_low_contrast_fdg_scan_into_amyloid():
+    atlas = load_atlas()
+    image = drawn(1, 0.8, 0.1, {("medial temporal",): 0.7})
+    assert family_of(image * (1 - 0.9 * atlas.near("cerebellum", side="left"))) == METABOLISM
