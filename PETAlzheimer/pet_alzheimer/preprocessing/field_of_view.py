@@ -63,21 +63,28 @@ def find_cuts(scan: WorkingCopy, uptake: np.ndarray, template_to_scan: np.ndarra
 
 def cropped_at(cuts: Sequence[Cut], scan: WorkingCopy, template_to_scan: np.ndarray) -> WorkingCopy:
     """The head on a grid that ends at the cuts, as the scanner's did, so that a fit leaves out what lies beyond."""
-    axes = [cuts[0].outward]
-    for direction in [*(cut.outward for cut in cuts[1:]), *(scan.grid.voxel_to_ras[:3, :3] / scan.grid.spacing_mm).T]:
-        across = direction - sum(axis * (axis @ direction) for axis in axes)
-        if np.linalg.norm(across) > 0.5:
-            axes.append(across / np.linalg.norm(across))
-    to_axes = np.array(axes)
+    to_axes = _axes_across(cuts, scan.grid)
     centre_mm = to_axes @ transform(template_to_scan, np.array(BRAIN_CENTRE_MM))
     low_mm, high_mm = centre_mm - _HEAD_RADIUS_MM, centre_mm + _HEAD_RADIUS_MM
     for cut in cuts:
         along = to_axes @ cut.outward
         axis = np.abs(along).argmax()
-        (high_mm if along[axis] > 0 else low_mm)[axis] = to_axes[axis] @ cut.point_mm
+        (high_mm if along[axis] > 0 else low_mm)[axis] = to_axes[axis] @ (cut.point_mm - _RIM_MM * cut.outward)
     shape = np.maximum(2, (high_mm - low_mm) // 2).astype(int)
-    grid = Grid.centred(tuple(shape.tolist()), 2, tuple((low_mm + high_mm) / 2)).moved(affine(to_axes.T))
+    box = Grid.centred(tuple(shape.tolist()), 2, tuple((low_mm + high_mm) / 2))
+    grid = box.moved(affine(np.linalg.inv(to_axes)))
     return WorkingCopy(*towards_ras(resample(scan.volume, scan.grid, grid), grid), scan.unit)
+
+
+def _axes_across(cuts: Sequence[Cut], grid: Grid) -> np.ndarray:
+    """Three rows: the cuts' normals, once for two that face each other; then the grid's axes, squared up to those."""
+    axes: list[np.ndarray] = []
+    for number, direction in enumerate([*(cut.outward for cut in cuts), *grid.voxel_to_ras[:3, :3].T, *np.eye(3)]):
+        taken = np.reshape(axes, (-1, 3))
+        across = (direction - np.linalg.pinv(taken) @ taken @ direction) / np.linalg.norm(direction)
+        if np.linalg.norm(across) > 0.5:
+            axes.append(direction if number < len(cuts) else across / np.linalg.norm(across))
+    return np.array(axes)
 
 
 def _flat_faces(signal: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
