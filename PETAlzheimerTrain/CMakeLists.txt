@@ -12,6 +12,9 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer_train/bundle/__init__.py
   pet_alzheimer_train/bundle/atlas.py
   pet_alzheimer_train/bundle/baselines.py
+  pet_alzheimer_train/bundle/fdg_groups.py
+  pet_alzheimer_train/bundle/fdg_variation.py
+  pet_alzheimer_train/bundle/fit_simulator.py
   pet_alzheimer_train/bundle/models.py
   pet_alzheimer_train/bundle/sample.py
   pet_alzheimer_train/cohorts/__init__.py

@@ -1,13 +1,17 @@
 """Amyloid uptake: non-specific binding in white matter, and plaques in the cortex of those who have them."""
 
+from statistics import NormalDist
+
 import numpy as np
 
-from .disease import by_parcel, regional_noise
+from ..domain.classes import Scores
+from .disease import Disease, by_parcel, regional_noise
 from .uptake import Uptake
 
 # The share that is amyloid positive, from Landau 2012 (PMC3786871; early and late MCI pooled), then the mean and SD
 # of their burden in Centiloids.
 _BURDEN = {"NC": (0.29, 50, 25), "MCI": (0.50, 75, 30), "AD": (0.77, 95, 28)}
+_NEGATIVE_SD = 6
 
 # White matter over cerebellar grey, and the rise in cortical grey for 100 Centiloids: set so that the
 # measured SUVR of a cohort follows the tracer's published equation.
@@ -36,9 +40,11 @@ _PLAQUES = {
 }
 
 
-def draw_amyloid_uptake(tracer: str, diagnosis: str, _severity: float, random: np.random.Generator) -> Uptake:
+def draw_amyloid_uptake(tracer: str, diagnosis: str, _: Disease, random: np.random.Generator) -> tuple[Uptake, Scores]:
+    """Also gives the likelihood of the drawn burden in each class."""
     share, mean, sd = _BURDEN[diagnosis]
-    centiloids = max(20, random.normal(mean, sd)) if random.random() < share else abs(random.normal(0, 6))
+    centiloids = random.normal(mean, sd) if random.random() < share else random.normal(0, _NEGATIVE_SD)
+    centiloids = abs(centiloids)
     white, rise = BINDING[tracer]
     white *= random.lognormal(0, 0.12)
     asymmetry = random.normal(0, 0.08)
@@ -49,7 +55,7 @@ def draw_amyloid_uptake(tracer: str, diagnosis: str, _severity: float, random: n
         random.normal(1.0, 0.06),
     )
     soft_tissue = random.uniform(0.3, 1.5)
-    return Uptake(
+    uptake = Uptake(
         grey=unspecific * regional_noise(random, 0.04) + rise * centiloids / 100 * plaques,
         white=white * regional_noise(random, 0.05) * by_parcel({"cerebellum": 1.1, "brainstem": 1.1}, 1),
         fluid=random.uniform(0.05, 0.4),
@@ -58,3 +64,9 @@ def draw_amyloid_uptake(tracer: str, diagnosis: str, _severity: float, random: n
         marrow=random.uniform(0, 1.2),
         noise=random.uniform(0.04, 0.16),
     )
+    return uptake, {name: _density(centiloids, *_BURDEN[name]) for name in _BURDEN}
+
+
+def _density(centiloids: float, share: float, mean: float, sd: float) -> float:
+    negative, positive = NormalDist(0, _NEGATIVE_SD), NormalDist(mean, sd)
+    return sum(share * positive.pdf(each) + (1 - share) * negative.pdf(each) for each in (centiloids, -centiloids))

@@ -12,11 +12,12 @@ from ..space.atlas import MNI_GRID, load_atlas
 from ..space.grid import Grid, affine, transform
 from ..space.masks import brain_tissue
 from ..space.sampling import blur, ras_to_unit, sample
-from .disease import by_parcel, regional_noise
+from .disease import Disease, by_parcel, regional_noise
 from .uptake import Uptake
 
 WARP_GRID = MNI_GRID.with_shape((48, 57, 46))
 
+_WIDEST_MM = 12
 _AGEING = by_parcel({"cerebellum": 0.3, "brainstem": 0, "putamen": 0.3, "thalamus": 0.3}, 1)
 _ALZHEIMER = by_parcel({"medial temporal": 0.6, "lateral temporal": 0.2, "inferior parietal": 0.15, "precuneus": 0.15})
 
@@ -29,13 +30,13 @@ class Anatomy:
     template_to_head: np.ndarray  # the affine that the warp's random part comes closest to
 
 
-def draw_anatomy(severity: float, random: np.random.Generator) -> Anatomy:
-    # The template is of young adults, and those who are scanned are mostly old.
-    age = random.beta(1.5, 2)
+def draw_anatomy(disease: Disease, random: np.random.Generator) -> Anatomy:
+    # The template is of young adults. Ventricles grow faster with age, and differ widely at any age.
+    ageing = max(0, disease.age_years - 35) / 55
     # Atrophy follows the hypometabolism only loosely.
-    atrophy = severity * random.uniform(0, 1) + 0.1 * random.exponential(age)
-    lost = (0.14 * age * _AGEING + atrophy * _ALZHEIMER) * regional_noise(random, 0.3)
-    widening_mm = min(9, (5 * age + 7 * atrophy) * random.lognormal(0, 0.4))
+    atrophy = 0.23 * disease.severity * random.uniform(0.2, 1) + 0.03 * random.exponential(ageing)
+    lost = (0.14 * ageing * random.lognormal(0, 0.3) * _AGEING + atrophy * _ALZHEIMER) * regional_noise(random, 0.3)
+    widening_mm = min(_WIDEST_MM, (11 * ageing**2 + 7 * atrophy) * random.lognormal(0, 0.55))
     folds = torch.stack([smooth_noise(random, 30, WARP_GRID) for _ in range(3)]) * random.uniform(0.5, 1.8)
     return Anatomy(
         np.clip(1 - lost, 0.4, 1),
@@ -55,7 +56,7 @@ def paint(anatomy: Anatomy, uptake: Uptake, random: np.random.Generator) -> torc
         # Disease does not stop at a parcel's edge, and a network must not learn that it does.
         loss = blur(_by_voxel(uptake.loss), MNI_GRID, random.uniform(4, 16))
         loss *= 1 + 0.3 * smooth_noise(random, 40, MNI_GRID)
-        brain -= loss.clamp(0, 0.75) * (grey + white * random.uniform(0.3, 1))
+        brain -= loss.clamp(max=0.75) * (grey + white * random.uniform(0.3, 1))
     for fwhm_mm, largest_sd in [(14, 0.07), (32, 0.07)]:
         brain *= 1 + random.uniform(0.3, 1) * largest_sd * smooth_noise(random, fwhm_mm, MNI_GRID)
 
