@@ -38,7 +38,8 @@ def show_result(
         layer.SetAndObserveTransformNodeID(warp and warp.GetID())
     if name:
         show_volumes(scene, anatomy or scan, layers[name], settings.opacity)
-        style_layer(scene, app_logic, layers[name], overlay_scale(name, voxels_of(result.maps[name])), settings)
+        scale = overlay_scale(name, voxels_of(result.maps[name]), result.record.get("heatmap_thresholds", {}))
+        style_layer(scene, app_logic, layers[name], scale, settings)
     else:
         show_volumes(scene, anatomy or scan, anatomy and scan, settings.opacity)
 

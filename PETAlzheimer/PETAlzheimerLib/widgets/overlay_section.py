@@ -6,7 +6,7 @@ import slicer
 from pet_alzheimer.domain.maps import UNSEEN, UPTAKE, Z_MAP, activation_name, heatmap_name
 from pet_alzheimer.domain.tracers import tracer_named
 from pet_alzheimer.explain.evidence import RegionalEvidence, regional_evidence
-from pet_alzheimer.report.as_text import number
+from pet_alzheimer.report.as_text import normals_line, number
 from pet_alzheimer.report.meanings import heatmap_meaning
 from pet_alzheimer.report.report_data import ReportData
 
@@ -65,17 +65,20 @@ class OverlaySection:
             ui.opacitySlider.value, ui.thresholdSlider.value = 100 * settings.opacity, 100 * settings.threshold
         ui.overlayCheck.checked, ui.outlineCheck.checked = settings.visible, settings.outline
         ui.readingScaleCheck.checked = settings.reading_scale
-        show_text(ui.meaningLabel, layer and self._layers[layer][1])
+        show_text(ui.meaningLabel, layer and self._layers[layer][1], normals_line(self._report_data.record))
         if self._listed != layer:
             self._listed = layer
             self._list_regions(self._report_data, layer)
 
     def _list_regions(self, report_data: ReportData, layer: str) -> None:
         """Ranked by the layer in view, or by uptake if there is none."""
-        self._regions = regional_evidence(report_data.maps[layer or UPTAKE])
+        thresholds = report_data.record.get("heatmap_thresholds", {})
+        threshold = thresholds.get(layer.removeprefix(heatmap_name("")), 0)
+        self._regions = regional_evidence(report_data.maps[layer or UPTAKE], threshold)
         self._regions.sort(key=lambda each: -max(each.towards, each.against))
         measured = {(each["region"], each["side"]): each for each in report_data.record["regions"]}
-        if layer == Z_MAP:  # By mass, the largest region would lead.
+        # By mass, the largest region would lead a z-map; and a heatmap that shows nothing gives no order.
+        if layer == Z_MAP or not any(each.towards or each.against for each in self._regions):
             self._regions.sort(key=lambda each: -abs(measured[each.region, each.side]["z"] or 0))
         columns = {"SUVR": lambda each: number(measured[each.region, each.side]["suvr"], ".2f")}
         if report_data.record["normals"]:

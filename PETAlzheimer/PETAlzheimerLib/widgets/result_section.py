@@ -7,6 +7,7 @@ from PIL import Image
 from pet_alzheimer.domain.classes import CLASSES
 from pet_alzheimer.domain.maps import UPTAKE
 from pet_alzheimer.domain.notices import SIMULATED_NOTICE
+from pet_alzheimer.report.as_text import pattern_lines
 from pet_alzheimer.report.figures import registration_strip
 from pet_alzheimer.report.pictures import SliceDrawer
 from pet_alzheimer.report.report_data import ReportData
@@ -57,14 +58,20 @@ class ResultSection:
         ui.headingLabel.text = "\n".join(report_data.heading)
         ui.registrationPicture.setPixmap(as_pixmap(_registration_picture(report_data)))
         ui.leadLabel.text = record["findings"][0]
-        show_text(ui.findingsLabel, *record["findings"][1:], record["amyloid"]["note"] if record["amyloid"] else None)
+        show_text(
+            ui.findingsLabel,
+            *record["findings"][1:],
+            *pattern_lines(record),
+            record["amyloid"]["note"] if record["amyloid"] else None,
+        )
         for name, bar in self.score_bars.items():
             score = record.get("probabilities", {}).get(name)
             bar.visible, bar.enabled = score is not None, not record.get("unfamiliar")
             if score is not None:
                 bar.value, bar.format = round(100 * score), f"{name} {score:.2f}"
         show_text(ui.cautionsLabel, *record["cautions"])
-        show_text(ui.explanationLabel, record.get("scores_explained"))
+        pattern = record.get("pattern")
+        show_text(ui.explanationLabel, record.get("scores_explained"), pattern["note"] if pattern else None)
 
 
 def _registration_picture(report_data: ReportData) -> Image.Image:

@@ -1,5 +1,6 @@
 """The diagnostic classes, sets of them, and how scores become a label."""
 
+import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -96,6 +97,15 @@ def label_for(probabilities: Scores) -> str:
     """The leading class, unless it leads by less than `CLOSE_CALL`."""
     first, second = leading_two(probabilities)
     return first if probabilities[first] - probabilities[second] >= CLOSE_CALL else INDETERMINATE
+
+
+def median_class(probabilities: Scores) -> str:
+    """Of classes in the order of their severity. It leaves no scan undecided, and is the label that errs by least."""
+    totals = zip(probabilities, itertools.accumulate(probabilities.values()), strict=True)
+    return next(name for name, total in totals if total >= sum(probabilities.values()) / 2)
+
+
+DECISION_RULES = {"leading": label_for, "median": median_class}
 
 
 def diagnosis_named(text: str) -> str | None:

@@ -33,6 +33,7 @@ class TracerFamily:
     appearance: str  # that range in words
     anatomy: tuple[UptakeRatio, ...]  # what holds in health and in disease; an image that breaks one is refused
     burden_scale: Literal["Centiloid"] | None = None
+    has_differential: bool = False  # whether the bundled real groups, and so z-scores and a pattern, apply
     caveats: tuple[str, ...] = ()
 
     @property
@@ -60,6 +61,7 @@ METABOLISM = TracerFamily(
         UptakeRatio(("pons",), _BRIGHT_WITH_FDG, least=0.3),  # 0.65
         UptakeRatio(("medial temporal",), (*_BRIGHT_WITH_FDG, "putamen"), most=0.89),  # and 0.65.
     ),
+    has_differential=True,
 )
 AMYLOID = TracerFamily(
     name="amyloid",

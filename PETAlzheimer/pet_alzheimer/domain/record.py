@@ -1,4 +1,7 @@
-"""The record of a result, as `result.json` and a saved scene hold it. Its keys are public, and are never renamed."""
+"""The record of a result, as `result.json` and a saved scene hold it. Its keys are public, and are never renamed.
+
+Those that are not required were added after release 0.1.
+"""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -22,6 +25,7 @@ class RegionRecord(TypedDict):
     suvr: float | None
     asymmetry_percent: float | None
     z: float | None
+    normal_range: NotRequired[list[float] | None]
 
 
 class EvidenceRecord(TypedDict):
@@ -53,9 +57,10 @@ class ModelRecord(TypedDict):
     simulated: bool
     architecture: str
     preset: str
-    # Release 0.1 did not write these.
     control: NotRequired[str]
     target: NotRequired[str]
+    decision_rule: NotRequired[str]
+    priors: NotRequired[Scores]
 
 
 class RegistrationRecord(TypedDict):
@@ -71,6 +76,15 @@ class NormalsRecord(TypedDict):
     count: int
     ages: dict[str, float] | None
     adjusted_to_age: float | None
+    source: NotRequired[str]
+
+
+class PatternRecord(TypedDict):
+    label: str
+    scores: Scores
+    cingulate_island_ratio: float
+    findings: list[str]
+    note: str
 
 
 class RefusalRecord(Filing):
@@ -81,7 +95,7 @@ class RefusalRecord(Filing):
 
 
 class ClassificationRecord(TypedDict, total=False):
-    """A result has all of these keys or, if it was only measured, none."""
+    """A result that was only measured has none of these keys."""
 
     label: str
     probabilities: Scores
@@ -89,6 +103,7 @@ class ClassificationRecord(TypedDict, total=False):
     scores_explained: str
     evidence_in_words: str | None
     heatmap_meaning: str | None
+    heatmap_thresholds: dict[str, float]
     model: ModelRecord
     device: str
     views: list[ViewRecord]
@@ -107,6 +122,7 @@ class ResultRecord(Filing, ClassificationRecord):
     input_fwhm_mm: float | None
     suvr: float
     amyloid: BurdenRecord | None
+    pattern: NotRequired[PatternRecord | None]
     template_to_scan: list[list[float]]
     alignment: RegistrationRecord
     reference: str

@@ -12,7 +12,7 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ..domain.classes import ClassSet
+from ..domain.classes import DECISION_RULES, ClassSet
 from ..domain.families import TracerFamily
 from ..domain.notices import notice_for
 from ..domain.preprocessing import Preprocessing, preprocessing_of_release_0_1
@@ -43,6 +43,11 @@ class ModelCard:
     preprocessing: Preprocessing
     trained_on: str
     simulated: bool
+    decision_rule: str = "leading"  # of `DECISION_RULES`
+    priors: dict[str, float] | None = None  # the shares of the classes that the scores assume; by default equal
+    defers_to_differential: bool = False  # whether that, in place of the outlier detector, withholds the label
+    # For each class: the peak that the heatmaps of most controls stay under.
+    heatmap_thresholds: dict[str, float] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
     digest: str = ""  # of the weights; tells two models of one name apart
 
@@ -158,7 +163,10 @@ def _card(stored: dict[str, Any]) -> ModelCard:
         "classes": ClassSet(tuple(classes["names"]), classes["control"], classes["target"]),
         "preprocessing": stored_preprocessing(stored["preprocessing"]),
     }
-    return ModelCard(**{each.name: parsed[each.name] for each in dataclasses.fields(ModelCard)})
+    card = ModelCard(**{each.name: parsed[each.name] for each in dataclasses.fields(ModelCard) if each.name in parsed})
+    if card.decision_rule not in DECISION_RULES:
+        raise ValueError(f"this release has no decision rule {card.decision_rule!r}")
+    return card
 
 
 def _described(grid: Grid) -> dict[str, Any]:

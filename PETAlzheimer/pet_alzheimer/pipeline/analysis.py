@@ -66,7 +66,11 @@ class Analysis:
         if classification := self.classification:
             maps |= {heatmap_name(name): each for name, each in reversed(classification.heatmaps.items())}
             maps |= {activation_name(name): each for name, each in classification.activations.items()}
-        if z_scores := self.measurements.z_scores:
+        if (
+            (z_scores := self.measurements.z_scores)
+            and z_scores.voxels is not None
+            and z_scores.projections is not None
+        ):
             maps |= {Z_MAP: z_scores.voxels, Z_PROJECTIONS: z_scores.projections}
         return maps
 

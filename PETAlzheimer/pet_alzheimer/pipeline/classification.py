@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..domain.classes import INDETERMINATE, Scores, label_for
+from ..domain.classes import DECISION_RULES, INDETERMINATE, Scores
 from ..domain.preprocessing import USUAL_FWHM_MM
 from ..explain.activations import activation_maps
 from ..explain.occlusion import occlusion_maps
@@ -15,6 +15,7 @@ from ..networks.model import Model, ModelCard
 from ..networks.votes import ViewVote, predict
 from ..preprocessing.intensity import brain_mask, network_input
 from ..preprocessing.preparation import PreparedScan
+from ..quantification.differential import Pattern
 from ..quantification.suvr import regional_suvr
 from ..runtime.tensors import CPU, to_array
 from ..space.atlas import MNI_GRID, load_atlas
@@ -28,6 +29,7 @@ class Classification:
     device: str
     probabilities: Scores
     outlier_region: str | None  # where uptake is lower than the model has learned to expect
+    look_alike: Pattern | None  # a pattern that the model has no class for, if its card defers to the differential
     views: tuple[ViewVote, ...]
     occlusion: str | None  # how the heatmaps were made
     heatmaps: dict[str, np.ndarray]  # for each class, on `MNI_GRID`
@@ -35,7 +37,16 @@ class Classification:
 
     @property
     def label(self) -> str:
-        return INDETERMINATE if self.outlier_region else label_for(self.probabilities)
+        return INDETERMINATE if self.is_outlier else DECISION_RULES[self.card.decision_rule](self.probabilities)
+
+    @property
+    def is_outlier(self) -> bool:
+        return bool(self.outlier_region or self.look_alike)
+
+    @property
+    def heatmap_thresholds(self) -> dict[str, float]:
+        """The card's hold for the control mean as the filling, and not for black."""
+        return self.card.heatmap_thresholds if self.occlusion == "control" else {}
 
     @property
     def heatmap(self) -> np.ndarray | None:
@@ -44,7 +55,11 @@ class Classification:
 
 
 def classify_prepared(
-    scan: PreparedScan, model: Model, occlusion: str | None, check_cancelled: Callable[[], None]
+    scan: PreparedScan,
+    model: Model,
+    pattern: Pattern | None,
+    occlusion: str | None,
+    check_cancelled: Callable[[], None],
 ) -> Classification:
     model.check_made_for(scan.tracer)
     network, grid = model.network, model.network.architecture.grid
@@ -56,9 +71,15 @@ def classify_prepared(
         heatmaps = {name: on_atlas(each, grid) for name, each in zip(network.classes, by_class, strict=True)}
     if occlusion and len(network.views[0].encoders[0].branches) > 1:
         activations = {name: on_atlas(each, grid) for name, each in activation_maps(network, volume).items()}
-    outlier_region = model.outlier_detector.outlier_region(regional_suvr(scan.registered, scan.tracer.family.reference))
+    outlier_region = look_alike = None
+    if not (model.card.defers_to_differential and pattern):
+        suvr = regional_suvr(scan.registered, scan.tracer.family.reference)
+        outlier_region = model.outlier_detector.outlier_region(suvr)
+    elif pattern.is_look_alike:
+        look_alike = pattern
+    device = network.device.type
     return Classification(
-        model.card, network.device.type, probabilities, outlier_region, views, occlusion, heatmaps, activations
+        model.card, device, probabilities, outlier_region, look_alike, views, occlusion, heatmaps, activations
     )
 
 

@@ -71,7 +71,9 @@ class Pipeline:
         classification = None
         if self._classifies and (model := self._model_for(scan.tracer)):
             occlusion = outputs.occlusion if outputs.heatmap else None
-            classification = classify_prepared(scan, model, occlusion, lambda: progress(0.6, "Classifying"))
+            classification = classify_prepared(
+                scan, model, measurements.pattern, occlusion, lambda: progress(0.6, "Classifying")
+            )
         return Analysis(source_name(source), scan, measurements, classification, options, self._device_note)
 
     def _model_for(self, tracer: Tracer) -> Model | None:

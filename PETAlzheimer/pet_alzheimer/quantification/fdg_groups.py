@@ -46,7 +46,13 @@ class FdgGroups:
     scaling_profile: np.ndarray  # the expectation that `scaled_by_preserved_cortex` takes
     controls: Group
     patients: Group  # with AD
-    between_scanners_sd: np.ndarray  # of a profile
+    other_sites: np.ndarray  # (sites, profile): how far each one's normal mean lies from the controls'
+
+    @property
+    def between_scanners_sd(self) -> np.ndarray:
+        """Two sites say little of any one region, so half of each variance is that of the usual region."""
+        variance = np.square(self.other_sites).mean(0)
+        return np.sqrt((variance + np.median(variance)) / 2)
 
 
 @cache

@@ -24,6 +24,7 @@ from .suvr import regional_suvr, suvr_image
 
 FORMAT_VERSION = 2
 LEAST_CONTROLS = 10
+NORMAL_LIMIT_SD = 2
 # Over a narrower range of ages, a slope is mostly noise.
 _LEAST_AGE_SD_YEARS = 2
 _OLDEST_STATED_YEARS = 90
@@ -65,8 +66,11 @@ class ZScores:
     against: NormalsCard
     age_years: float | None  # None if they are not adjusted for age
     regions: list[float]  # in the order of `SIDED_REGIONS`
-    projections: np.ndarray
-    voxels: np.ndarray  # on `MNI_GRID`; 0 outside the brain and out of view
+    limits: np.ndarray  # (regions, 2): the ends of each one's normal range, over its measured value
+    projections: np.ndarray | None = None
+    voxels: np.ndarray | None = None  # on `MNI_GRID`; 0 outside the brain and out of view
+    composite: tuple[float, np.ndarray] | None = None  # the composite ROI's z-score and limits
+    source: str = "the site's own controls"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +86,16 @@ class Normals:
         if self.card.ages and "slope" in self.statistics and (age := scan.acquisition.age_years) is not None:
             expected = expected + self.statistics["slope"] * (age - self.card.ages.mean)
             sd = self.statistics["sd_given_age"]
-        z = (_features(scan, self.card.preprocessing) - expected) / np.where(sd > 0, sd, np.nan)
+        features = _features(scan, self.card.preprocessing)
+        z = (features - expected) / np.where(sd > 0, sd, np.nan)
         brain = atlas_mask("brain").indices
         regions, in_brain, projections = np.split(z, [len(SIDED_REGIONS), len(SIDED_REGIONS) + len(brain)])
         voxels = np.zeros(MNI_GRID.shape, np.float32)
         voxels.put(brain, np.nan_to_num(in_brain))
         faces = projections.reshape(len(FACES), *MNI_GRID.shape[1:])
-        return ZScores(self.card, age, regions.tolist(), faces, voxels * scan.registered.in_view)
+        measured, mean, spread = (each[: len(regions), None] for each in (features, expected, sd))
+        limits = (mean + spread * [-NORMAL_LIMIT_SD, NORMAL_LIMIT_SD]) / np.where(measured > 0, measured, np.nan)
+        return ZScores(self.card, age, regions.tolist(), limits, faces, voxels * scan.registered.in_view)
 
 
 @dataclass(frozen=True, eq=False)

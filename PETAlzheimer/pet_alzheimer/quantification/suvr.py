@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,12 @@ class RegionalUptake:
     suvr: float  # NaN if the region is out of view
     asymmetry_percent: float | None = None  # this side less the other, over their mean
     z: float | None = None
+    normal_range: tuple[float, float] | None = None  # the SUVRs at which z would be -2 and 2
+
+    def scored(self, z: float, limits: np.ndarray) -> Self:
+        """`limits` are the ends of the normal range, over the measured value."""
+        low, high = (self.suvr * limits).tolist()
+        return dataclasses.replace(self, z=z, normal_range=(low, high) if np.isfinite(z * low) else None)
 
 
 def composite_suvr(scan: PreparedScan, preprocessing: Preprocessing) -> float:
@@ -42,12 +49,10 @@ def regional_suvr(scan: RegisteredScan, *reference: str) -> np.ndarray:
     return scan.regional_means / reference_uptake(scan, *reference)
 
 
-def regional_uptake(scan: RegisteredScan, reference: str, z_scores: list[float] | None) -> list[RegionalUptake]:
+def regional_uptake(scan: RegisteredScan, reference: str) -> list[RegionalUptake]:
     suvr = regional_suvr(scan, reference).tolist()
     return [
-        RegionalUptake(
-            region, side, suvr[place], _asymmetry(suvr[place], suvr[place ^ 1]), z_scores[place] if z_scores else None
-        )
+        RegionalUptake(region, side, suvr[place], _asymmetry(suvr[place], suvr[place ^ 1]))
         for place, (region, side) in enumerate(SIDED_REGIONS)
     ]
 

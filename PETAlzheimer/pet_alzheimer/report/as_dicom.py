@@ -96,7 +96,7 @@ def _rows(rows: list[list[str]]) -> Image.Image:
     block = Image.new("RGB", (_WIDTH, _LINE * (len(rows) + 1)))
     for line, row in enumerate(rows):
         for column, cell in enumerate(row):
-            _write(block, (_MARGIN + 200 * (column > 0) + 110 * column, _LINE * (line + 0.5)), cell)
+            _write(block, (_MARGIN + 110 * (column > 0) + 200 * column, _LINE * (line + 0.5)), cell)
     return block
 
 

@@ -1,5 +1,6 @@
 """The colour scales of the report and of Slicer's overlay."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,11 +33,13 @@ class Scale:
 Z_PROJECTION_SCALE = Scale(_PALE_SIGNED, -_Z_RANGE, _Z_RANGE, "z")
 
 
-def overlay_scale(name: str, values: np.ndarray) -> Scale:
-    """For a result's map of that name."""
+def overlay_scale(name: str, values: np.ndarray, heatmap_thresholds: Mapping[str, float]) -> Scale:
+    """For a result's map of that name. A heatmap is scaled to its own peak only if its model records no threshold."""
     if name.startswith(heatmap_name("")):
-        limit = max(_LEAST_HEAT_RANGE, float(values.max()), -float(values.min()))
-        return Scale(_SIGNED, -limit, limit, f"log-odds of {name.removeprefix(heatmap_name(''))}")
+        diagnosis = name.removeprefix(heatmap_name(""))
+        limit = heatmap_thresholds.get(diagnosis, 0) / THRESHOLD
+        limit = limit or max(_LEAST_HEAT_RANGE, float(values.max()), -float(values.min()))
+        return Scale(_SIGNED, -limit, limit, f"log-odds of {diagnosis}")
     if name == Z_MAP:
         return Scale(_SIGNED, -_Z_RANGE, _Z_RANGE, "z")
     return Scale(_GREEN, 0, 1, "share of views") if name == UNSEEN else Scale(WARM, 0, 1, name.replace("-", ", "))

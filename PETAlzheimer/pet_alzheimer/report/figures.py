@@ -31,13 +31,13 @@ def strips_of(report_data: ReportData) -> dict[str, Strip]:
     maps, drawer = report_data.maps, SliceDrawer(report_data.maps[UPTAKE])
     strips = {"registration": registration_strip(drawer)}
     if name := report_data.main_heatmap:
-        strips["heatmap"] = _overlay(drawer, name, maps[name])
+        strips["heatmap"] = _overlay(drawer, name, report_data)
     uptake_scale = Scale(WARM, 0, float(np.nanpercentile(maps[PROJECTIONS], 99.5)), "SUVR")
     for name, scale in [(PROJECTIONS, uptake_scale), (Z_PROJECTIONS, Z_PROJECTION_SCALE)]:
         if name in maps:
             strips[name] = Strip(projection_pictures(maps[name], scale), scale)
     others = [name for name in (Z_MAP, *map(activation_name, report_data.branches)) if name in maps]
-    return strips | {name: _overlay(drawer, name, maps[name]) for name in others}
+    return strips | {name: _overlay(drawer, name, report_data) for name in others}
 
 
 def overview_pictures(strips: dict[str, Strip]) -> list[Picture]:
@@ -52,6 +52,7 @@ def overlay_strip(drawer: SliceDrawer, values: np.ndarray, scale: Scale, x_mm: f
     return Strip([drawer.overlaid(view, position_mm, values, scale) for view, position_mm in slices], scale)
 
 
-def _overlay(drawer: SliceDrawer, name: str, values: np.ndarray) -> Strip:
+def _overlay(drawer: SliceDrawer, name: str, report_data: ReportData) -> Strip:
+    values, thresholds = report_data.maps[name], report_data.record.get("heatmap_thresholds", {})
     x_mm, y_mm, _ = MNI_GRID.position_mm(int(np.abs(values).argmax()))
-    return overlay_strip(drawer, values, overlay_scale(name, values), x_mm, y_mm)
+    return overlay_strip(drawer, values, overlay_scale(name, values, thresholds), x_mm, y_mm)

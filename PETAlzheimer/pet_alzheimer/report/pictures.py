@@ -59,7 +59,7 @@ class SliceDrawer:
 
     def overlaid(self, view: str, position_mm: float, values: np.ndarray, scale: Scale) -> Picture:
         plane = _plane(values, view, position_mm)
-        opacity = 0.75 * np.clip((np.abs(plane) / scale.high - THRESHOLD) * 10 + 0.5, 0, 1)[..., None]
+        opacity = 0.75 * np.clip((np.abs(plane) / scale.high - THRESHOLD) * 20, 0, 1)[..., None]
         grey = self._grey(view, position_mm)[..., None]
         return _slice_picture(_image(grey + opacity * (coloured(plane, scale) - grey)), view, position_mm)
 

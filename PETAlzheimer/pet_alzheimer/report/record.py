@@ -5,16 +5,25 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from ..domain.notices import SCORES_EXPLAINED
-from ..domain.record import FORMAT_VERSION, ClassificationRecord, NormalsRecord, RefusalRecord, ResultRecord
+from ..domain.record import (
+    FORMAT_VERSION,
+    ClassificationRecord,
+    NormalsRecord,
+    PatternRecord,
+    RefusalRecord,
+    ResultRecord,
+)
 from ..explain.evidence import regional_evidence
 from ..pipeline.analysis import Analysis
 from ..pipeline.classification import Classification
+from ..quantification.differential import Pattern
 from ..quantification.normals import ZScores
 from ..runtime.version import __version__
 from ..space.masks import brain_tissue
 from . import wording
 from .cautions import cautions
 from .meanings import heatmap_meaning
+from .pattern_wording import DIFFERENTIAL_NOTE, findings_behind
 
 
 def result_record(result: Analysis) -> ResultRecord:
@@ -31,6 +40,7 @@ def result_record(result: Analysis) -> ResultRecord:
         "input_fwhm_mm": scan.acquisition.fwhm_mm,
         "suvr": measured.suvr,
         "amyloid": _as_json(measured.burden),
+        "pattern": _pattern_record(measured.pattern) if measured.pattern else None,
         **_classification_record(result.classification),
         "template_to_scan": result.template_to_scan.tolist(),
         "alignment": {
@@ -54,14 +64,16 @@ def _classification_record(classification: Classification | None) -> Classificat
     if not classification:
         return {}
     card, heatmap, occlusion = classification.card, classification.heatmap, classification.occlusion
-    evidence = regional_evidence(heatmap) if heatmap is not None and occlusion == "control" else []
+    threshold = classification.heatmap_thresholds.get(card.classes.target, 0)
+    evidence = regional_evidence(heatmap, threshold) if heatmap is not None and occlusion == "control" else []
     return {
         "label": classification.label,
         "probabilities": classification.probabilities,
-        "unfamiliar": classification.outlier_region is not None,
+        "unfamiliar": classification.is_outlier,
         "scores_explained": SCORES_EXPLAINED,
         "evidence_in_words": wording.evidence(evidence, card.classes.target) if evidence else None,
         "heatmap_meaning": occlusion and heatmap_meaning(card.classes.target, occlusion),
+        "heatmap_thresholds": classification.heatmap_thresholds,
         "model": {
             "name": card.name,
             "digest": card.digest,
@@ -71,10 +83,22 @@ def _classification_record(classification: Classification | None) -> Classificat
             "preset": card.preset,
             "control": card.classes.control,
             "target": card.classes.target,
+            "decision_rule": card.decision_rule,
+            "priors": card.priors or dict.fromkeys(card.classes, 1 / len(card.classes)),
         },
         "device": classification.device,
         "views": _as_json(classification.views),
         "evidence": _as_json(evidence),
+    }
+
+
+def _pattern_record(pattern: Pattern) -> PatternRecord:
+    return {
+        "label": pattern.label,
+        "scores": pattern.scores,
+        "cingulate_island_ratio": pattern.cingulate_island_ratio,
+        "findings": findings_behind(pattern),
+        "note": DIFFERENTIAL_NOTE,
     }
 
 
@@ -87,6 +111,7 @@ def _normals_record(z_scores: ZScores) -> NormalsRecord:
         "count": card.count,
         "ages": _as_json(card.ages),
         "adjusted_to_age": z_scores.age_years,
+        "source": z_scores.source,
     }
 
 

@@ -4,6 +4,7 @@ from ..domain.classes import DIAGNOSES, INDETERMINATE, leading_two
 from ..explain.evidence import RegionalEvidence
 from ..pipeline.analysis import Analysis
 from ..pipeline.classification import Classification
+from .pattern_wording import pattern_in_words
 from .uptake_wording import burden_in_words, suvr_in_words
 
 _LEAST_SHARE_NAMED = 0.04
@@ -14,10 +15,15 @@ def findings(result: Analysis) -> list[str]:
     resemblance = [_resemblance(result.classification)] if result.classification else []
     if result.measurements.burden:
         return [burden_in_words(result), *resemblance]
-    return [*resemblance, f"{suvr_in_words(result)}."]
+    pattern = result.measurements.pattern
+    is_named = result.classification and result.classification.look_alike
+    differential = [f"The regional pattern {pattern_in_words(pattern)}."] if pattern and not is_named else []
+    return [*resemblance, f"{suvr_in_words(result)}.", *differential]
 
 
 def evidence(regions: list[RegionalEvidence], diagnosis: str) -> str:
+    if not any(each.towards or each.against for each in regions):
+        return f"No region shows more evidence towards or against {diagnosis} than controls do."
     sentences = []
     for direction in ("towards", "against"):
         ranked = sorted(regions, key=lambda each: -getattr(each, direction))[:3]
@@ -33,6 +39,8 @@ def evidence(regions: list[RegionalEvidence], diagnosis: str) -> str:
 
 def _resemblance(classification: Classification) -> str:
     label, scores = classification.label, classification.probabilities
+    if look_alike := classification.look_alike:
+        return f"Indeterminate: the regional pattern {pattern_in_words(look_alike)}. The scores have no group for it."
     if classification.outlier_region:
         return (
             "Indeterminate: the pattern is unlike those that the model learned, "

@@ -84,10 +84,7 @@ def groups_of(cohort: list[tuple[str, float, RegisteredScan]], normal_means: lis
     normal = group_of(controls, expected)
     elsewhere = np.array([Measured.of(scan, fwhm_mm, 0).profile for scan in normal_means]) - normal.mean
     elsewhere[:, :CINGULATE_ISLAND] -= np.median(elsewhere[:, REGIONAL], 1, keepdims=True)
-    variance = np.square(elsewhere).mean(0)
-    # Two sites say little of any one region, so half of each figure is that of the usual region.
-    between_scanners_sd = np.sqrt((variance + np.median(variance)) / 2)
-    return FdgGroups(SOURCE, fwhm_mm, expected, normal, group_of(patients, expected), between_scanners_sd)
+    return FdgGroups(SOURCE, fwhm_mm, expected, normal, group_of(patients, expected), elsewhere)
 
 
 def save_groups(groups: FdgGroups) -> None:

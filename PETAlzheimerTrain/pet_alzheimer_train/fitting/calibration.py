@@ -15,12 +15,17 @@ _PRIOR_SD = 0.5
 def balanced_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:
     """Log loss of (scans, ..., classes), by default with every class counting the same. One value for each `...`."""
     weights = scan_weights(labels) if weights is None else weights
+    if labels.is_floating_point():
+        targets = labels.view(len(labels), *[1] * (logits.ndim - 2), -1)
+        return -torch.tensordot(weights, (logits.float().log_softmax(-1) * targets).sum(-1), 1) / len(labels)
     chosen = labels.view(-1, *[1] * (logits.ndim - 1)).expand(*logits.shape[:-1], 1)
     return -torch.tensordot(weights, logits.float().log_softmax(-1).gather(-1, chosen)[..., 0], 1) / len(labels)
 
 
 def scan_weights(labels: torch.Tensor) -> torch.Tensor:
     """Weights with a mean of 1, so that scores do not depend on how many of each class the cohort happens to hold."""
+    if labels.is_floating_point():  # Soft labels hold their priors already.
+        return labels.new_ones(len(labels))
     counts = labels.bincount()
     return (len(labels) / (counts > 0).sum() / counts)[labels]
 
@@ -40,10 +45,7 @@ def best_fusion(view_logits: torch.Tensor, labels: torch.Tensor) -> tuple[torch.
     tenths = [each for each in itertools.product(range(1, 11), repeat=view_logits.shape[1]) if sum(each) == 10]
     weights = torch.tensor(tenths).to(view_logits) / 10
     temperatures = torch.logspace(-1, 1, 101, device=view_logits.device)
-    # Softened as Platt does it: a few subjects, all told apart, must not make the model certain.
-    class_count, counts = view_logits.shape[-1], labels.bincount()[labels, None]
-    targets = (counts * functional.one_hot(labels, class_count) + 1) / (counts + class_count)
-    targets *= scan_weights(labels)[:, None]
+    targets = labels if labels.is_floating_point() else _softened(labels, view_logits.shape[-1])
     losses = torch.stack(
         [
             -((fused(view_logits, each) / temperatures[:, None, None]).log_softmax(-1) * targets).sum((1, 2))
@@ -52,6 +54,14 @@ def best_fusion(view_logits: torch.Tensor, labels: torch.Tensor) -> tuple[torch.
     )
     best_weights, best_temperature = divmod(int(losses.argmin()), len(temperatures))
     return weights[best_weights], temperatures[best_temperature]
+
+
+def _softened(labels: torch.Tensor, class_count: int) -> torch.Tensor:
+    """As Platt does it, and weighted: a few subjects, all told apart, must not make the model certain."""
+    counts = labels.bincount()[labels, None]
+    return (
+        (counts * functional.one_hot(labels, class_count) + 1) / (counts + class_count) * scan_weights(labels)[:, None]
+    )
 
 
 def recalibration(

@@ -27,15 +27,18 @@ Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 class Examples:
     files: tuple[Path, ...]  # each a volume (x, y, z) in half precision
     classes: tuple[int, ...]
+    # Each scan's true class probabilities, which only a simulator knows. They are far less noisy than its class.
+    soft_labels: tuple[tuple[float, ...], ...] = ()
 
     def __len__(self) -> int:
         return len(self.files)
 
     def __add__(self, other: "Examples") -> "Examples":
-        return Examples(self.files + other.files, self.classes + other.classes)
+        return Examples(self.files + other.files, self.classes + other.classes, self.soft_labels + other.soft_labels)
 
     def labels(self, device: torch.device) -> torch.Tensor:
-        return torch.tensor(self.classes).to(device)
+        """(scans,), or if they are soft (scans, classes)."""
+        return torch.tensor(self.soft_labels or self.classes).to(device)
 
     def volume(self, place: int) -> torch.Tensor:
         """Only the parts that are used get read."""

@@ -75,7 +75,7 @@ class Fitter:
             return
         mirrors = (False, True) if architecture.mirrored else (False,)
         inputs = torch.cat([sequences(network, view, self.training, mirror) for mirror in mirrors])
-        labels = self.training.labels(device).repeat(len(mirrors))
+        labels = torch.cat([self.training.labels(device)] * len(mirrors))
         weights, held_out = scan_weights(labels), sequences(network, view, self.validation)
 
         def batches(size: int) -> Iterator[Batch]:

@@ -104,7 +104,10 @@ def learning_figure(experiment: Experiment) -> Figure | None:
 
 def heatmap_figure(means: dict[str, np.ndarray], towards: str) -> Figure:
     """`means` are by diagnosis, on `MNI_GRID`. They are drawn on the atlas's grey matter, in one scale."""
-    scale, drawer = overlay_scale(heatmap_name(towards), np.stack(list(means.values()))), SliceDrawer(load_atlas().grey)
+    scale, drawer = (
+        overlay_scale(heatmap_name(towards), np.stack(list(means.values())), {}),
+        SliceDrawer(load_atlas().grey),
+    )
     figure = Figure((10, 1.35 * len(means) + 0.6), layout="constrained")
     rows = figure.subplots(len(means), squeeze=False)[:, 0]
     for axes, (name, values) in zip(rows, means.items(), strict=True):

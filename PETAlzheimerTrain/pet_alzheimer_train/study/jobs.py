@@ -17,6 +17,7 @@ import torch
 from pet_alzheimer.domain.classes import ClassSet
 from pet_alzheimer.explain.occlusion import occlusion_maps
 from pet_alzheimer.networks.model import load_model, network_from, weights_of
+from pet_alzheimer.pipeline.classification import on_atlas
 from pet_alzheimer.preprocessing.intensity import brain_mask
 from pet_alzheimer.runtime.devices import choose_device, cuda_failure, exact_arithmetic, fallback_note, on_threads
 from pet_alzheimer.runtime.digests import content_digest, digest_of
@@ -76,7 +77,7 @@ class Job:
         return (self.folder / "outcome.json").exists()
 
     def outcome(self) -> dict[str, Any]:
-        """`scores` by scorer, `curves`, and for the network its `groups`."""
+        """`scores` by scorer, `curves`, and for the network its `groups` and `control_peaks`."""
         return json.loads((self.folder / "outcome.json").read_bytes())
 
     def heatmap_sums(self) -> np.ndarray:
@@ -115,9 +116,10 @@ def _run_on(device: torch.device, job: Job, on_progress: Callable[[float], objec
         job.settings.seed, device.type == "cuda", job.folder, lambda done: on_progress(done * fitting_share)
     )
     scores, fit = fit_and_test(job, trainer)
+    control_peaks: list[list[float]] = []
     if fit and job.heatmaps:
         # Occlusion can need more memory than fitting did, and must not cost the fit.
-        sums = _or_on_the_cpu(
+        sums, control_peaks = _or_on_the_cpu(
             lambda: summed_heatmaps(job, fit, on_progress),
             lambda: summed_heatmaps(job, Fit(fit.network.to(CPU), fit.groups), on_progress),
         )
@@ -125,7 +127,7 @@ def _run_on(device: torch.device, job: Job, on_progress: Callable[[float], objec
             np.save(draft, sums)
     if fit and job.keeps_weights:
         write_bytes(job.folder / "weights", safetensors.torch.save(weights_of(fit.network)))
-    outcome = {"scores": scores, "curves": trainer.curves, "groups": fit and fit.groups}
+    outcome = {"scores": scores, "curves": trainer.curves, "groups": fit and fit.groups, "control_peaks": control_peaks}
     write_text(job.folder / "outcome.json", json.dumps(outcome))
     for checkpoint in job.folder.glob("*stage-*.pt"):
         checkpoint.unlink(missing_ok=True)
@@ -146,16 +148,23 @@ def fit_and_test(job: Job, trainer: Trainer) -> tuple[dict[str, list], Fit | Non
     return scores, fit
 
 
-def summed_heatmaps(job: Job, fit: Fit, on_progress: Callable[[float], object] = lambda share: None) -> np.ndarray:
-    network = fit.network
+def summed_heatmaps(
+    job: Job, fit: Fit, on_progress: Callable[[float], object] = lambda share: None
+) -> tuple[np.ndarray, list[list[float]]]:
+    """Also gives, for each control, the peak of each class's heatmap as a result would show it."""
+    network, control_peaks = fit.network, []
     brain = to_array(brain_mask(network.architecture.grid, CPU))
     sums = np.zeros((len(job.classes), *brain.shape), np.float32)
     with on_threads(job.threads), exact_arithmetic():
         for place, label in enumerate(job.test.classes):
             by_class = occlusion_maps(network, job.test.volume(place).to(network.control_mean), brain)
             sums[label] += to_array(by_class[job.classes.index(job.classes.target)])
+            if label == job.classes.index(job.classes.control):
+                control_peaks.append(
+                    [float(np.abs(on_atlas(each, network.architecture.grid)).max()) for each in by_class]
+                )
             on_progress(_HEATMAP_SHARE / len(job.test))
-    return sums
+    return sums, control_peaks
 
 
 def _scores_of(fit: Fit, job: Job) -> dict[str, list]:

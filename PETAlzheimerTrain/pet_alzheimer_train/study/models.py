@@ -9,6 +9,9 @@ from ..cohorts.cohort import counts
 from ..evaluation.metrics import figures_of
 from .experiments import Experiment
 
+# Of controls, whose heatmaps show nothing at the default threshold.
+_QUIET_SHARE = 0.95
+
 
 def model_of(experiment: Experiment, name: str) -> Model:
     dataset, settings, final = experiment.dataset, experiment.settings, experiment.splits.final
@@ -37,10 +40,17 @@ def model_of(experiment: Experiment, name: str) -> Model:
         preprocessing=experiment.preprocessing,
         trained_on=trained_on,
         simulated=simulated,
+        heatmap_thresholds=_heatmap_thresholds(experiment),
         figures={"method": experiment.splits.method, "scores": scores},
     )
     # Sorted, so that their order says nothing of the cohort's.
     return Model(card, fit.network, experiment.outlier_detector(final), np.unique(fingerprints, axis=0))
+
+
+def _heatmap_thresholds(experiment: Experiment) -> dict[str, float]:
+    """From the controls, each in the fit that tested it. There are none if no heatmaps were made."""
+    peaks = [each for job in experiment.jobs for each in job.outcome()["control_peaks"]]
+    return dict(zip(experiment.classes, np.quantile(peaks, _QUIET_SHARE, 0).tolist(), strict=True)) if peaks else {}
 
 
 def _described(experiment: Experiment, places: np.ndarray) -> str:
