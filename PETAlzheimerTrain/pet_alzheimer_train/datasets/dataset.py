@@ -24,6 +24,7 @@ from .workspace import Workspace
 class Dataset:
     cohort: Cohort
     scans: list[Prepared]  # one for each entry
+    soft_labels: Sequence[tuple[float, ...]] = ()  # for simulated subjects: each one's true class probabilities
 
     @property
     def entries(self) -> list[Entry]:

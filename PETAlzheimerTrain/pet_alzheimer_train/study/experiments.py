@@ -102,7 +102,11 @@ class Experiment:
     def _job(self, method: str, number: int, split: Split) -> Job:
         labels = self._labels_for(method == SHUFFLED_NETWORK)
         training, validation, test = (
-            Examples(tuple(self.dataset.scans[place].volume for place in part), tuple(labels[part].tolist()))
+            Examples(
+                tuple(self.dataset.scans[place].volume for place in part),
+                tuple(labels[part].tolist()),
+                tuple(self.dataset.soft_labels[place] for place in part) if self.dataset.soft_labels else (),
+            )
             for part in (split.training, split.validation, split.test)
         )
         return Job(
