@@ -56,6 +56,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/apps/worker.py
   pet_alzheimer/domain/__init__.py
   pet_alzheimer/domain/classes.py
+  pet_alzheimer/domain/dementias.py
   pet_alzheimer/domain/early_scans.py
   pet_alzheimer/domain/families.py
   pet_alzheimer/domain/filing.py
@@ -99,7 +100,6 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/io/reading.py
   pet_alzheimer/io/result_files.py
   pet_alzheimer/io/scan.py
-  pet_alzheimer/io/scratch.py
   pet_alzheimer/io/statements.py
   pet_alzheimer/io/table_columns.py
   pet_alzheimer/io/table_files.py
@@ -134,6 +134,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/preprocessing/registered_scan.py
   pet_alzheimer/preprocessing/registration.py
   pet_alzheimer/preprocessing/registration_checks.py
+  pet_alzheimer/preprocessing/resolution.py
   pet_alzheimer/preprocessing/starts.py
   pet_alzheimer/preprocessing/static_scan.py
   pet_alzheimer/preprocessing/tissue_model.py
@@ -143,6 +144,9 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/quantification/calibration.py
   pet_alzheimer/quantification/centiloid.py
   pet_alzheimer/quantification/copies.py
+  pet_alzheimer/quantification/differential.py
+  pet_alzheimer/quantification/fdg_groups.py
+  pet_alzheimer/quantification/fdg_reference.py
   pet_alzheimer/quantification/measurements.py
   pet_alzheimer/quantification/normals.py
   pet_alzheimer/quantification/projections.py
@@ -162,6 +166,7 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/report/overview.py
   pet_alzheimer/report/overview_files.py
   pet_alzheimer/report/pages.py
+  pet_alzheimer/report/pattern_wording.py
   pet_alzheimer/report/pictures.py
   pet_alzheimer/report/record.py
   pet_alzheimer/report/report_data.py
@@ -174,8 +179,8 @@ set(MODULE_PYTHON_SCRIPTS
   pet_alzheimer/runtime/digests.py
   pet_alzheimer/runtime/errors.py
   pet_alzheimer/runtime/files.py
-  pet_alzheimer/runtime/job_folders.py
   pet_alzheimer/runtime/locks.py
+  pet_alzheimer/runtime/private_folders.py
   pet_alzheimer/runtime/processes.py
   pet_alzheimer/runtime/tensors.py
   pet_alzheimer/runtime/text.py
@@ -205,6 +210,9 @@ set(MODULE_PYTHON_RESOURCES
   pet_alzheimer/data/NOTICE.md
   pet_alzheimer/data/atlas.npz
   pet_alzheimer/data/fdg_baselines.csv
+  pet_alzheimer/data/fdg_fitted.csv
+  pet_alzheimer/data/fdg_groups.json
+  pet_alzheimer/data/fdg_variation.json
   pet_alzheimer/data/models/amyloid.safetensors
   pet_alzheimer/data/models/fdg.safetensors
   pet_alzheimer/data/simulated_fdg.json

@@ -6,6 +6,7 @@ Its patients lose more in the frontal and medial temporal lobes and less in the 
 back and top of the head low. Every fit is tested on the same subjects.
 """
 
+import dataclasses
 import statistics
 import sys
 from functools import partial
@@ -15,14 +16,15 @@ import numpy as np
 from cohorts import examples_of, measures_on, part_of
 
 from pet_alzheimer.domain.classes import CLASSES
-from pet_alzheimer.domain.families import METABOLISM
+from pet_alzheimer.domain.dementias import ANTERIOR_TEMPORAL, FRONTAL, Form
+from pet_alzheimer.domain.families import AD_SIGNATURE, METABOLISM
 from pet_alzheimer.io.scan import Acquisition, Scan
 from pet_alzheimer.networks.model import bundled_model_file, load_model
 from pet_alzheimer.runtime.devices import on_threads
 from pet_alzheimer.runtime.processes import in_processes
 from pet_alzheimer.runtime.tensors import CPU, to_tensor
 from pet_alzheimer.simulate.anatomy import draw_anatomy, paint
-from pet_alzheimer.simulate.disease import by_parcel, draw_hypometabolism, draw_severity, regional_noise
+from pet_alzheimer.simulate.disease import draw_disease
 from pet_alzheimer.simulate.fdg import draw_fdg_uptake
 from pet_alzheimer.simulate.scanner import acquire, draw_session
 from pet_alzheimer.simulate.subjects import diagnosis_of
@@ -37,16 +39,13 @@ from pet_alzheimer_train.fitting.stages import Trainer
 SIZES = (15, 30, 60, 120, 240)
 POOL, TEST, DRAWS = 480, 300, 2
 WAYS = {"recalibrated": "calibration", "fine-tuned": "weights", "from scratch": None}
-LOCAL_PATTERN = {"medial temporal": 0.6, "temporal pole": 0.6, "prefrontal": 0.5, "anterior cingulate": 0.5}
+LOCAL_FORM = Form("local", 1, dict.fromkeys(AD_SIGNATURE, 0.4) | dict.fromkeys((*FRONTAL, *ANTERIOR_TEMPORAL), 1.3))
 
 
 def site_scan(number: int) -> Scan:
     random = np.random.default_rng([31, number])
-    severity = draw_severity(diagnosis_of(number), random)
-    hypometabolism = 0.5 * draw_hypometabolism(severity, random) + severity * by_parcel(LOCAL_PATTERN) * regional_noise(
-        random, 0.3
-    )
-    anatomy, uptake = draw_anatomy(severity, random), draw_fdg_uptake(hypometabolism, random)
+    disease = dataclasses.replace(draw_disease(diagnosis_of(number), random), form=LOCAL_FORM)
+    anatomy, uptake = draw_anatomy(disease, random), draw_fdg_uptake(disease, random)
     bias = 1 + 0.0012 * (MNI_GRID.positions_mm(1)[:, None] - 0.7 * MNI_GRID.positions_mm(2))
     session = draw_session(random)
     voxels = acquire(paint(anatomy, uptake, random) * to_tensor(bias), anatomy, session, uptake.noise, random)

@@ -39,7 +39,7 @@ def benchmarks(peers: Path, scratch: Path) -> dict[str, list[list[object]]]:
         "occlusion": [script("occlusion")],
         "dicom": [script("dicom", *real_series)],
         **{name: [script(name, scratch / "cache")] for name in ("training", "fine_tuning")},
-        **{name: [script(name)] for name in ("adni", "scaling", *["devices"] * torch.cuda.is_available())},
+        **{name: [script(name)] for name in ("adni", "scaling", "simulator", *["devices"] * torch.cuda.is_available())},
     }
     if slicer := os.environ.get("SLICER"):
         modules = ["--additional-module-paths", HERE.parent / "PETAlzheimer"]

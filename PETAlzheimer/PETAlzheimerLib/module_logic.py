@@ -231,7 +231,7 @@ class ModuleLogic:
             self._drawing = was_drawing
 
     def _jump_to_peak(self, result: StoredResult) -> None:
-        if evidence := result.record.get("evidence"):
+        if evidence := [each for each in result.record.get("evidence", []) if each["towards"] or each["against"]]:
             strongest = max(evidence, key=lambda each: max(each["towards"], each["against"]))
             viewers.jump_to(self._scene, result, np.array(strongest["peak_mni_mm"]))
 

@@ -21,6 +21,7 @@ FOR_CLASSIFYING = (
     "scikit-image>=0.26.0",
     "jinja2>=3.1.6",
     "imagecodecs>=2026.3.6",  # The last release that accepts Slicer 5.10's numpy.
+    "filelock>=4.7.0",
     "joblib>=1.6.0",
     "tqdm>=4.70.2",
 )

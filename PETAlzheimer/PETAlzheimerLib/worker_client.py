@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from pet_alzheimer.runtime.job_folders import JobFolder
+from pet_alzheimer.runtime.private_folders import PrivateFolder
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ type StartProcess = Callable[[Sequence[str], Callable[[str], None], Callable[[st
 @dataclass(eq=False)
 class Job:
     id: int
-    job_folder: JobFolder  # removed after the last reply
+    job_folder: PrivateFolder  # removed after the last reply
     on_reply: Callable[["Job", Message], None]
     cancelled: bool = False
 
@@ -63,7 +63,7 @@ class WorkerClient:
         content: Callable[[Path], Message] = lambda folder: {},
     ) -> Job:
         """`content` puts the job's files in the folder that it is given, and returns the rest of the message."""
-        job = Job(next(self._ids), JobFolder(), on_reply)
+        job = Job(next(self._ids), PrivateFolder(), on_reply)
         try:
             line = json.dumps(
                 {"id": job.id, "kind": kind, "folder": str(job.folder), **content(job.folder)}, default=os.fspath

@@ -1,24 +1,25 @@
 """The bundled models on real PET. Group means are smoother than any person's scan: a check, not a validation."""
 
+import itertools
+
 import nibabel.ecat
 import numpy as np
 import pydicom
 import pytest
 
 from pet_alzheimer import Refusal, classify, measure_only
+from pet_alzheimer.domain.dementias import DLB_LOSS, FRONTAL, OCCIPITAL
 from pet_alzheimer.domain.families import AD_SIGNATURE
 from pet_alzheimer.io.reading import open_frames
 from pet_alzheimer.preprocessing import registration, registration_checks
 from pet_alzheimer.preprocessing.registered_scan import on_template
 from pet_alzheimer.preprocessing.static_scan import read_scan
 from pet_alzheimer.preprocessing.working_copy import working_copy
+from pet_alzheimer.report.record import result_record
 from pet_alzheimer.runtime.tensors import CPU
 from pet_alzheimer.space.atlas import BRAIN_CENTRE_MM, load_atlas
 from pet_alzheimer.space.grid import affine, transform
 from support.scans import assert_same, head_turned, header_moved, lowered, on_scan, stored_as, with_voxels
-
-FRONTAL = ("prefrontal", "orbitofrontal", "anterior cingulate")
-OCCIPITAL = ("lateral occipital", "medial occipital")
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +39,13 @@ def planted(normal_mean):
 def test_the_fdg_means_read_as_expected(check_data, normal_mean):
     assert normal_mean[1].label == "NC"
     assert classify(check_data / "fdg/mean_magia.nii.gz", heatmap=False).label in ("NC", "MCI")
-    assert classify(check_data / "fdg/mixed_mean_dellarosa.nii.gz", heatmap=False).classification.outlier_region is None
+    assert classify(check_data / "fdg/mixed_mean_dellarosa.nii.gz", heatmap=False).label in ("NC", "MCI")
 
 
-def test_lowering_the_ad_signature_moves_the_normal_mean_steadily_to_ad(planted):
-    results = [classify(planted(AD_SIGNATURE, by), heatmap=False) for by in np.linspace(0, 0.3, 7)]
-    assert np.diff([result.probabilities["AD"] for result in results]).min() > 0.01
-    assert (results[0].label, results[-1].label) == ("NC", "AD")
+def test_lowering_the_ad_signature_moves_the_normal_mean_steadily_through_mci_to_ad(planted):
+    results = [classify(planted(AD_SIGNATURE, by), heatmap=False) for by in np.linspace(0, 0.3, 13)]
+    assert np.diff([result.probabilities["AD"] for result in results]).min() > 0
+    assert [label for label, _ in itertools.groupby(result.label for result in results)] == ["NC", "MCI", "AD"]
 
 
 @pytest.mark.parametrize("region", ["sensorimotor", "cerebellum"])
@@ -52,13 +53,21 @@ def test_lowering_a_spared_region_does_not_give_ad(planted, region):
     assert classify(planted([region], 0.3), heatmap=False).probabilities["AD"] < 0.15
 
 
-@pytest.mark.parametrize(
-    ("regions", "named"), [(FRONTAL, "frontal"), (OCCIPITAL, "occipital"), (OCCIPITAL + AD_SIGNATURE, "occipital")]
-)
-def test_the_patterns_of_other_dementias_are_called_unfamiliar(planted, regions, named):
-    result = classify(planted(regions, 0.3), heatmap=False)
-    assert result.label == "indeterminate"
-    assert named in result.classification.outlier_region
+@pytest.mark.parametrize("name", ["normal_mean_cnpet", "mean_magia"])
+def test_a_normal_mean_is_quiet_and_the_patterns_planted_in_it_are_named(check_data, name):
+    scan = read_scan(check_data / f"fdg/{name}.nii.gz")
+    normal = classify(scan)
+    assert (normal.label, normal.pattern.label) == ("NC", "normal") and min(normal.measurements.z_scores.regions) > -2
+    assert result_record(normal)["evidence_in_words"].startswith("No region shows")
+    for label, named, losses in [
+        ("DLB", "Lewy bodies", DLB_LOSS),
+        ("FTD", "frontotemporal", dict.fromkeys((*FRONTAL, "temporal pole"), 0.2)),
+        ("other", "occipital", dict.fromkeys(OCCIPITAL, 0.2)),
+        ("other", "occipital", dict.fromkeys(OCCIPITAL, 0.35)),
+    ]:
+        loss = sum(share * load_atlas().near(region) for region, share in losses.items())
+        result = classify(lowered(scan, normal.template_to_scan, loss, 1), heatmap=False)
+        assert (result.pattern.label, result.label) == (label, "indeterminate") and named in result.findings[0]
 
 
 @pytest.mark.parametrize("order", ["LAS", "RAS"])

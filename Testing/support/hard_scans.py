@@ -9,7 +9,7 @@ from pet_alzheimer.domain.tracers import FDG, FLORBETABEN, FLORBETAPIR, FLUTEMET
 from pet_alzheimer.io.scan import Acquisition, Scan
 from pet_alzheimer.simulate import anatomy as heads
 from pet_alzheimer.simulate.amyloid import draw_amyloid_uptake
-from pet_alzheimer.simulate.disease import draw_hypometabolism, draw_severity
+from pet_alzheimer.simulate.disease import draw_disease
 from pet_alzheimer.simulate.fdg import draw_fdg_uptake
 from pet_alzheimer.simulate.scanner import Session, acquire, draw_session
 from pet_alzheimer.simulate.subjects import SimulatedSubject, diagnosis_of
@@ -29,15 +29,15 @@ def hard_subject(seed, number):
     kinds -= {"stripped"} if kinds & _BODIES else set()
     tracer = FDG if number // len(KINDS) % 2 else random.choice([FLORBETABEN, FLORBETAPIR, FLUTEMETAMOL])
     diagnosis = diagnosis_of(number)
-    severity = draw_severity(diagnosis, random)
-    anatomy = heads.draw_anatomy(severity, random)
+    disease = draw_disease(diagnosis, random)
+    anatomy = heads.draw_anatomy(disease, random)
     if "ventricles" in kinds:
         wider = anatomy.warp_mm + random.uniform(4, 7) * heads._towards_ventricles()
         anatomy = dataclasses.replace(anatomy, warp_mm=wider)
     if tracer is FDG:
-        uptake = draw_fdg_uptake(draw_hypometabolism(severity, random), random)
+        uptake = draw_fdg_uptake(disease, random)
     else:
-        uptake = draw_amyloid_uptake(tracer.name, diagnosis, severity, random)
+        uptake, _ = draw_amyloid_uptake(tracer.name, diagnosis, disease, random)
     if "hot scalp" in kinds:
         heat = random.uniform(0.35, 0.6) if tracer is FDG else random.uniform(1.5, 2.2)
         uptake = dataclasses.replace(uptake, soft_tissue=heat, bone=heat * random.uniform(0.2, 0.5), marrow=heat / 2)

@@ -8,8 +8,11 @@ from ..domain.options import File, Options
 from ..io.reading import ScanSource
 from ..pipeline.analysis import Analysis
 from ..pipeline.single_scan import Pipeline
+from ..quantification.differential import Pattern
+from ..report.cautions import cautions
 from ..report.folder import write_result
 from ..report.stored import put_in_place
+from ..report.wording import findings
 from ..runtime.files import draft_folder, remove_draft_folders
 from ..runtime.locks import locked
 from .pseudonyms import check_not_mixed, check_outside_anonymous_folders
@@ -18,6 +21,24 @@ from .recognition import filing_of
 
 class Result(Analysis):
     """What `classify` and `measure_only` give for one scan."""
+
+    @property
+    def findings(self) -> list[str]:
+        """The result in words, with the leading finding first."""
+        return findings(self)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader should know about the scan, such as that its time after injection is unknown."""
+        return cautions(self)
+
+    @property
+    def pattern(self) -> Pattern | None:
+        """For FDG, the differential: its `label` is normal, AD, DLB, FTD or other, and it has `scores`."""
+        return self.measurements.pattern
+
+    def __repr__(self) -> str:
+        return f"<Result: {' '.join([*self.findings, *self.cautions, self.notice])}>"
 
     def save(self, folder: File) -> None:
         """Writes `result.json`, `report.html` and the maps.

@@ -33,7 +33,7 @@ from ..preprocessing.static_scan import read_scan
 from ..report.record import result_record
 from ..runtime.digests import code_digest
 from ..runtime.errors import Cancelled, Refusal
-from ..runtime.job_folders import remove_abandoned_job_folders
+from ..runtime.private_folders import remove_abandoned_folders
 from ..sample import SAMPLE_SCAN
 from ..space.atlas import MNI_GRID
 from .batch import run_batch
@@ -55,7 +55,7 @@ def main() -> int:
     # Logging out ends Slicer and the worker together.
     for ending in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
         signal.signal(ending, lambda *_: sys.exit(1))
-    remove_abandoned_job_folders()
+    remove_abandoned_folders()
     with contextlib.ExitStack() as at_exit:
         for job in map(json.loads, sys.stdin.buffer):
             # Had Slicer crashed, a patient's scan would be left in it.

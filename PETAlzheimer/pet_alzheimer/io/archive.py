@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..runtime.errors import Refusal
-from .scratch import scratch_folder
+from ..runtime.private_folders import scratch_folder
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_MEMBERS = 100_000

@@ -14,13 +14,13 @@ import numpy as np
 
 from ..domain.options import StatedFacts
 from ..runtime.errors import Refusal
+from ..runtime.private_folders import remove_abandoned_folders
 from ..space.grid import affine
 from . import formats, nifti
 from .archive import unpacked
 from .bids import statements_beside
 from .facts import weighed, with_given
 from .scan import DECAY_NOTE, Acquisition, Frames, Scan
-from .scratch import remove_abandoned_scratch
 from .statements import Statements
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _UNREAD_SUFFIXES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar",
 @contextmanager
 def opened(source: ScanSource, stated: StatedFacts) -> Iterator[Frames]:
     """The scan's frames, with what the user states laid over what the file does. Read them inside the block."""
-    remove_abandoned_scratch()
+    remove_abandoned_folders()
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             stack.enter_context(_damage_refused())

@@ -25,9 +25,6 @@ class Analysis:
     options: Options
     device_note: str | None = None  # why CUDA was not used, where it was expected
 
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} label={self.label} suvr={self.suvr:.3f}. {self.notice}>"
-
     @property
     def label(self) -> str | None:
         """The group that the pattern resembles, or "indeterminate"."""

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 from pathlib import Path
-from typing import cast
 
 from ..domain.classes import CLASSES, INDETERMINATE
 from ..domain.notices import MEASUREMENT_NOTICE
@@ -100,7 +99,7 @@ def _result_row(folder: str, record: Record) -> dict[str, object]:
         }
     if "model" in record:
         row |= {"label": record["label"], **record["probabilities"], "model": record["model"]["name"]}
-    if pattern := cast(dict, record).get("pattern"):
+    if pattern := record.get("pattern"):
         row["pattern"] = pattern["label"]
     words = {"findings": " ".join(record["findings"]), "cautions": " ".join(record["cautions"])}
     return row | words | {"suvr": record["suvr"], "tracer": record["tracer"], "notice": record["notice"]}

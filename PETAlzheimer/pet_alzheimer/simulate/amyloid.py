@@ -46,7 +46,8 @@ def draw_amyloid_uptake(tracer: str, diagnosis: str, _: Disease, random: np.rand
     centiloids = random.normal(mean, sd) if random.random() < share else random.normal(0, _NEGATIVE_SD)
     centiloids = abs(centiloids)
     white, rise = BINDING[tracer]
-    white *= random.lognormal(0, 0.12)
+    # Far below this, no real scan lies, and the quality checks would refuse it.
+    white *= max(0.85, random.lognormal(0, 0.12))
     asymmetry = random.normal(0, 0.08)
     plaques = by_parcel(_PLAQUES) * regional_noise(random, 0.18) * [1 + asymmetry, 1 - asymmetry]
     # The atlas counts some myelin-rich tissue as grey.

@@ -15,6 +15,8 @@ from pet_alzheimer.io.formats import files_of
 from pet_alzheimer.io.scan import Scan
 from pet_alzheimer.preprocessing.intensity import network_input
 from pet_alzheimer.preprocessing.preparation import prepare
+from pet_alzheimer.quantification.differential import pattern_of
+from pet_alzheimer.quantification.fdg_reference import Deviation
 from pet_alzheimer.quantification.suvr import regional_suvr
 from pet_alzheimer.report.figures import registration_strip
 from pet_alzheimer.report.pictures import SliceDrawer, thumbnail
@@ -40,6 +42,7 @@ class Prepared:
     tracer: str
     simulated: bool
     r_squared: float  # of the registration
+    is_look_alike: bool = False  # by the FDG differential
 
     @property
     def picture(self) -> bytes:
@@ -92,6 +95,7 @@ def _store(
         "tracer": scan.tracer.name,
         "simulated": scan.acquisition.simulated,
         "r_squared": registered.registration.r_squared,
+        "is_look_alike": scan.tracer.family.has_differential and pattern_of(Deviation.of(scan)).is_look_alike,
     }
     with written_whole(volume_file) as draft:
         np.save(draft, volume)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pet_alzheimer.domain.classes import INDETERMINATE, ClassSet, label_for
+from pet_alzheimer.domain.classes import DECISION_RULES, INDETERMINATE, ClassSet, label_for
 from pet_alzheimer.domain.preprocessing import Preprocessing
 from pet_alzheimer.networks.model import load_model
 from pet_alzheimer.networks.outliers import OutlierDetector
@@ -85,13 +85,18 @@ class Experiment:
     @cached_property
     def answers(self) -> list[str]:
         """What `classify` would say of each tested scan, with its fold's network."""
-        regional, outliers = self.dataset.regional_suvr, []
+        card = load_model(self.settings.start, CPU).card if self.settings.start and not self.learns else None
+        decide, scans = DECISION_RULES[card.decision_rule] if card else label_for, self.dataset.scans
+        outliers: list[object] = []
         for fold in self.splits.folds:
-            outlier_detector = self.outlier_detector(fold)
-            outliers += [outlier_detector.outlier_region(regional[place]) for place in fold.test]
+            if card and card.defers_to_differential:
+                outliers += [scans[place].is_look_alike for place in fold.test]
+            else:
+                detector = self.outlier_detector(fold)
+                outliers += [detector.outlier_region(scans[place].regional_suvr) for place in fold.test]
         return [
-            INDETERMINATE if outlier_region else label_for(dict(zip(self.classes, row, strict=True)))
-            for outlier_region, row in zip(outliers, self.scores[NETWORK].probabilities, strict=True)
+            INDETERMINATE if is_outlier else decide(dict(zip(self.classes, row, strict=True)))
+            for is_outlier, row in zip(outliers, self.scores[NETWORK].probabilities, strict=True)
         ]
 
     def outlier_detector(self, split: Split) -> OutlierDetector:

@@ -7,21 +7,22 @@ import tempfile
 import numpy as np
 
 from pet_alzheimer.apps import worker
-from pet_alzheimer.runtime.job_folders import JobFolder, remove_abandoned_job_folders
+from pet_alzheimer.runtime.private_folders import PrivateFolder, remove_abandoned_folders
 from support.outputs import ENVIRONMENT
 
 
 def test_a_folder_whose_maker_died_is_removed_and_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    code = "import os; from pet_alzheimer.runtime.job_folders import JobFolder\n"
-    code += "job = JobFolder(); (job.path / 'scan.npy').touch(); os._exit(0)"
+    code = "import os; from pet_alzheimer.runtime.private_folders import PrivateFolder\n"
+    code += "job = PrivateFolder(); (job.path / 'scan.npy').touch(); os._exit(0)"
     subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT | {"TMPDIR": str(tmp_path)}, check=True)
-    in_use, unrelated = JobFolder(), tmp_path / "PETAlzheimer-checkout"
+    in_use, unrelated = PrivateFolder(), tmp_path / "PETAlzheimer-checkout"
     unrelated.mkdir()
     for folder in (in_use.path, unrelated):
         (folder / "scan.npy").touch()
     assert len(list(tmp_path.iterdir())) == 3
-    remove_abandoned_job_folders()
+    remove_abandoned_folders.cache_clear()
+    remove_abandoned_folders()
     assert set(tmp_path.iterdir()) == {in_use.path, unrelated}
     in_use.remove()
 

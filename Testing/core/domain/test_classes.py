@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pet_alzheimer import classify
-from pet_alzheimer.domain.classes import CLASSES, ClassSet
+from pet_alzheimer.domain.classes import CLASSES, ClassSet, median_class
 from pet_alzheimer.domain.families import METABOLISM
 from pet_alzheimer.networks.model import bundled_model_file, load_model, save_model
 from pet_alzheimer.report.record import result_record
@@ -18,6 +18,13 @@ from pet_alzheimer.sample import SAMPLE_SCAN
 )
 def test_a_subset_keeps_its_order_and_has_a_control_and_a_target(present, control, target):
     assert CLASSES.subset(present) == ClassSet((control, target), control, target)
+
+
+@pytest.mark.parametrize(
+    ("scores", "label"), [((0.51, 0.48, 0.01), "NC"), ((0.4, 0.2, 0.4), "MCI"), ((0.05, 0.44, 0.51), "AD")]
+)
+def test_the_median_class_leaves_no_scan_undecided(scores, label):
+    assert median_class(dict(zip(CLASSES, scores, strict=True))) == label
 
 
 def test_the_pairs_set_each_class_against_the_control_wherever_that_stands():

@@ -8,15 +8,15 @@ import pytest
 
 from pet_alzheimer import Refusal
 from pet_alzheimer.io import archive
-from pet_alzheimer.io.scratch import remove_abandoned_scratch, scratch_folder
 from pet_alzheimer.preprocessing.static_scan import read_scan
+from pet_alzheimer.runtime.private_folders import remove_abandoned_folders, scratch_folder
 from support.dicom import write_series
 from support.outputs import ENVIRONMENT, wait_until
 from support.scans import save
 
 HOLD = """
 import sys
-from pet_alzheimer.io.scratch import scratch_folder
+from pet_alzheimer.runtime.private_folders import scratch_folder
 with scratch_folder() as folder:
     (folder / "patient").touch()
     print(flush=True)
@@ -96,8 +96,8 @@ def test_nothing_outlives_a_stopped_run(temporary, stop):
 
 def test_the_next_run_removes_what_a_power_cut_left_and_not_what_is_in_use(small, temporary):
     with scratch_folder() as live:
-        shutil.copytree(live.parent, f"{live.parent}-left", ignore=shutil.ignore_patterns("lock"))
+        shutil.copytree(live.parent, f"{live.parent}-left")
         assert len(list(temporary.iterdir())) == 2
-        remove_abandoned_scratch.cache_clear()
+        remove_abandoned_folders.cache_clear()
         read_scan(small)
         assert list(temporary.iterdir()) == [live.parent] and live.is_dir()

@@ -61,9 +61,11 @@ def test_a_dicom_report_is_filed_in_the_patients_study(command, fdg, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-@pytest.mark.parametrize("with_normals", [False, True])
-def test_a_browser_prints_it_on_one_page_with_users_text_as_text(signed, tmp_path, with_normals):
-    if with_normals:
+@pytest.mark.parametrize("kind", ["amyloid", "amyloid with normals", "fdg"])
+def test_a_browser_prints_it_on_one_page_with_users_text_as_text(signed, sample_result, tmp_path, kind):
+    if kind == "fdg":
+        signed = dataclasses.replace(signed, record=result_record(sample_result), maps=sample_result.maps)
+    if kind == "amyloid with normals":
         normals = {"count": 30, "reference": "pons", "fwhm_mm": 8, "ages": None, "adjusted_to_age": None}
         z_maps = {"zmap": signed.maps["heatmap-AD"], "z-projections": signed.maps["projections"]}
         signed = dataclasses.replace(

@@ -1,10 +1,14 @@
 import csv
 
 import numpy as np
+import pytest
 
 from pet_alzheimer import measure_only
+from pet_alzheimer.domain.classes import CLASSES
+from pet_alzheimer.domain.tracers import FDG, FLORBETAPIR
 from pet_alzheimer.preprocessing.static_scan import read_scan
-from pet_alzheimer.simulate.disease import draw_severity
+from pet_alzheimer.simulate.disease import draw_disease
+from pet_alzheimer.simulate.subjects import true_probabilities
 from support.scans import subject
 
 
@@ -33,11 +37,20 @@ def test_someones_own_cohort_table_is_not_overwritten(command, tmp_path):
     assert (tmp_path / "cohort.csv").read_text() == "mine"
 
 
-def test_the_classes_are_ordered_and_overlap():
+def test_mci_is_a_fifth_as_severe_as_ad_and_the_classes_overlap():
     random = np.random.default_rng(0)
-    nc, mci, ad = (np.array([draw_severity(name, random) for _ in range(500)]) for name in ("NC", "MCI", "AD"))
-    assert nc.mean() < 0.02 < 0.08 < mci.mean() < 0.13 < 0.19 < ad.mean()
-    assert (ad == 0).any() and (mci > np.median(ad)).any() and (nc > 0.05).any()
+    nc, mci, ad = (np.array([draw_disease(name, random).severity for _ in range(2000)]) for name in CLASSES)
+    assert [nc.mean(), mci.mean(), ad.mean()] == pytest.approx([0.015, 3 / 14, 1], abs=0.03)
+    assert (ad == 0).any() and (mci > np.median(ad)).any() and (nc > 0.2).any()
+
+
+@pytest.mark.parametrize("tracer", [FDG, FLORBETAPIR])
+def test_the_true_probabilities_are_calibrated(tracer):
+    scores = np.array([list(true_probabilities(tracer, 5, number).values()) for number in range(1500)]).ravel()
+    truth = (np.arange(1500)[:, None] % 3 == np.arange(3)).ravel()
+    for fifth in np.array_split(np.argsort(scores), 5):
+        assert truth[fifth].mean() == pytest.approx(scores[fifth].mean(), abs=0.04)
+    assert scores.std() > 0.15
 
 
 def test_simulated_amyloid_scans_span_the_centiloid_scale():
