@@ -80,7 +80,8 @@ def classify(scan: ScanSource, tracer: str | None = None, **options: Any) -> Res
         age: The patient's age in years, for z-scores.
         axes: Where the voxel axes point, such as "LAS", for a file that does not say.
         aligned: Whether the scan is in MNI space already, and is to be measured as it lies.
-        mni_space: "spm" or "icbm2009": the space that `aligned`, `masks` and `save_aligned` mean.
+        mni_space: "spm" or "icbm2009": the space that `aligned`, `masks` and `save_aligned` mean. By default
+            `aligned` takes the one that the fit shows, and the others SPM's.
         start: A 4 x 4 `template_to_scan` for the registration to start from.
         model: The path of a model, in place of the tracer's bundled one.
         normals: The path of a normal database, for z-scores.

@@ -14,7 +14,7 @@ from .statements import Statements, Timing, in_fields, in_name
 from .table_files import text_lines
 from .timing import minute_of_day, minutes_between
 
-_UNSTATED = (None, "", "n/a", "N/A", [], [None], ["n/a"])
+_UNSTATED: tuple[object, ...] = (None, "", "n/a", "N/A", [], [None], ["n/a"])
 
 
 def bids_acquisition(path: Path) -> Acquisition:

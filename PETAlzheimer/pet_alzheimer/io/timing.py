@@ -65,8 +65,9 @@ def believed_times(timing: Timing, frame_count: int | None) -> Times:
     wait = None if first is None or timing.injection_min is None else float(first - timing.injection_min)
     if wait is not None and (doubt := _doubt_of_wait(wait, span)):
         doubts, wait = [*doubts, doubt], None
-    of_frames = (starts, durations) if is_dynamic and len(durations) else (None, None)
-    return Times(timing.origin, wait, span, *of_frames, tuple(doubts))
+    if is_dynamic and len(durations):
+        return Times(timing.origin, wait, span, starts, durations, tuple(doubts))
+    return Times(timing.origin, wait, span, doubts=tuple(doubts))
 
 
 @cache

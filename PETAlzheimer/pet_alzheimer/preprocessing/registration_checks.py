@@ -41,7 +41,10 @@ def check_orientation(scan: WorkingCopy, registration: Registration) -> None:
         shares[way] = fit.r_squared * is_a_brain
     way = max(shares, key=shares.__getitem__)
     if shares[way] > registration.r_squared * registration.has_a_brains_size + 0.08:
-        raise Refusal(f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header.")
+        raise Refusal(
+            f"By its header the head lies {way}, so left and right cannot be trusted. Correct the header, "
+            "or the axes if you stated them."
+        )
 
 
 def mni_space_shown(found: Registration, stated: str | None) -> str:

@@ -13,6 +13,7 @@ from .overview_files import INDEX, TITLE, Table, check_ours, revised, versions_o
 from .pages import write_page
 from .stored import later_refusal, read_record
 
+_NORMAL_RANGE = ("normal_low", "normal_high")
 _RESULTS = Table(
     "results.csv",
     (
@@ -23,7 +24,19 @@ _RESULTS = Table(
 )
 _REGIONS = Table(
     "regions.csv",
-    ("scan", "tracer", "region", "side", "reference", "suvr", "asymmetry_percent", "z", "notice", "folder"),
+    (
+        "scan",
+        "tracer",
+        "region",
+        "side",
+        "reference",
+        "suvr",
+        "asymmetry_percent",
+        "z",
+        "notice",
+        "folder",
+        *_NORMAL_RANGE,
+    ),
     keys=[(column, "region", "side") for column in ("folder", "scan")],
 )
 _NAMES = (_RESULTS.name, _REGIONS.name, INDEX)
@@ -108,4 +121,6 @@ def _result_row(folder: str, record: Record) -> dict[str, object]:
 def _region_rows(record: Record) -> Iterator[dict[str, object]]:
     if record["status"] == "ok":
         for region in record["regions"]:
-            yield {**region, **{name: record.get(name) for name in ("scan", "tracer", "reference", "notice")}}
+            cells = {name: value for name, value in region.items() if name != "normal_range"}
+            cells |= zip(_NORMAL_RANGE, region.get("normal_range") or (), strict=False)
+            yield cells | {name: record.get(name) for name in ("scan", "tracer", "reference", "notice")}

@@ -63,7 +63,8 @@ class Revision:
 
     def write_table(self, table: Table, rows: Iterable[Cells]) -> None:
         """With the columns that a reader has added to the earlier one."""
-        added, earlier_rows, earlier = [], [], _present(self._out / table.name)[:1]
+        earlier_rows: list[dict[str, str]] = []
+        added, earlier = [], _present(self._out / table.name)[:1]
         for file in earlier:
             with contextlib.suppress(Refusal):  # It is set aside as it is.
                 columns, earlier_rows = read_whole_table(file, ["scan"], _MOST_TITLE_ROWS)

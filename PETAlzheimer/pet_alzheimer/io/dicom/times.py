@@ -29,7 +29,7 @@ class Clock:
         series = self._minute(header.get("SeriesTime"))
         offsets = _from_reference_times(planes, header)
         if np.isfinite(clock).all():
-            starts = minutes_between(clock[0], clock)
+            starts = np.asarray(minutes_between(clock[0], clock))
             self._zero = clock[0] + starts.min()
             # Some scanners give every slice the series' time, and tell them apart by reference time.
             if not starts.any() and offsets is not None:
