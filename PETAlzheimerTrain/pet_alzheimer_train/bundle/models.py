@@ -56,6 +56,8 @@ BUNDLED_MODELS = {
             "mean images (Chinese Brain PET Template and magia), which therefore are no independent check"
         ),
         decision_rule="median",
+        # Of a memory clinic's scans. They were chosen on the odd-numbered half of the CDI cohort.
+        priors={"NC": 0.4, "MCI": 0.15, "AD": 0.45},
     ),
     "amyloid": BundledModel(tracers=(FLORBETABEN, FLORBETAPIR, FLUTEMETAMOL), subjects=1530, epochs=8),
 }

@@ -10,4 +10,4 @@ from pet_alzheimer.simulate.subjects import simulate_subject
 
 if __name__ == "__main__":
     # A clear, lopsided case of AD from a sharp scanner, which the bundled model has not seen.
-    write_simulated_scan(simulate_subject(FDG, seed=0, number=92).scan, SAMPLE_SCAN)
+    write_simulated_scan(simulate_subject(FDG, seed=0, number=530).scan, SAMPLE_SCAN)

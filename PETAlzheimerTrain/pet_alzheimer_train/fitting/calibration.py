@@ -6,10 +6,13 @@ import math
 import torch
 from torch.nn import functional
 
+from pet_alzheimer.explain.occlusion import log_odds
 from pet_alzheimer.networks.network import fused
 
 # Of a change in an offset, or in the logarithm of the temperature.
 _PRIOR_SD = 0.5
+_CERTAIN_LOG_ODDS = 2.5
+_LOG_ODDS_WEIGHT = 0.1
 
 
 def balanced_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:
@@ -20,6 +23,19 @@ def balanced_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Ten
         return -torch.tensordot(weights, (logits.float().log_softmax(-1) * targets).sum(-1), 1) / len(labels)
     chosen = labels.view(-1, *[1] * (logits.ndim - 1)).expand(*logits.shape[:-1], 1)
     return -torch.tensordot(weights, logits.float().log_softmax(-1).gather(-1, chosen)[..., 0], 1) / len(labels)
+
+
+def combiner_loss(logits: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor | None = None) -> torch.Tensor:
+    """Log loss; and where a soft label is all but certain, the error in its log-odds as well.
+
+    Log loss alone lets the log-odds level off on clear scans, whose occlusion heatmaps would then be the faintest.
+    """
+    loss = balanced_loss(logits, labels, weights)
+    if not labels.is_floating_point():
+        return loss
+    true, predicted = log_odds(labels.clamp(min=1e-7).log()), log_odds(logits.float())
+    errors = functional.smooth_l1_loss(predicted, true, reduction="none") * (true > _CERTAIN_LOG_ODDS)
+    return loss + _LOG_ODDS_WEIGHT * errors.sum(-1).mean()
 
 
 def scan_weights(labels: torch.Tensor) -> torch.Tensor:

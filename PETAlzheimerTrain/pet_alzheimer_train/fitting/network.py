@@ -9,7 +9,7 @@ from pet_alzheimer.domain.classes import ClassSet
 from pet_alzheimer.networks.network import Network, View, as_sequence
 from pet_alzheimer.networks.slice_encoder import SliceEncoder
 
-from .calibration import balanced_loss, best_fusion, scan_weights, strong_groups
+from .calibration import balanced_loss, best_fusion, combiner_loss, scan_weights, strong_groups
 from .examples import Batch, EncoderSlices, Examples, shuffled_batches
 from .settings import FitSettings
 from .stages import Stage, Trainer
@@ -89,8 +89,8 @@ class Fitter:
                 self.settings.schedule(architecture.combiner_schedule),
                 len(labels),
                 batches,
-                lambda features, *truth: balanced_loss(view.combiner(features), *truth),
-                lambda: float(balanced_loss(view.combiner(held_out), self.validation.labels(device))),
+                lambda features, *truth: combiner_loss(view.combiner(features), *truth),
+                lambda: float(combiner_loss(view.combiner(held_out), self.validation.labels(device))),
             )
         )
 

@@ -1,5 +1,7 @@
 """An experiment's final fit as a model, with a card that says what it learned from."""
 
+import itertools
+
 import numpy as np
 
 from pet_alzheimer.networks.model import Model, ModelCard, load_model
@@ -8,6 +10,7 @@ from pet_alzheimer.runtime.tensors import CPU
 from ..cohorts.cohort import counts
 from ..evaluation.metrics import figures_of
 from .experiments import Experiment
+from .jobs import NETWORK
 
 # Of controls, whose heatmaps show nothing at the default threshold.
 _QUIET_SHARE = 0.95
@@ -48,8 +51,14 @@ def model_of(experiment: Experiment, name: str) -> Model:
 
 
 def _heatmap_thresholds(experiment: Experiment) -> dict[str, float]:
-    """From the controls, each in the fit that tested it. There are none if no heatmaps were made."""
+    """From the controls that were taken for controls, each in the fit that tested it. None, with no heatmaps."""
+    control = experiment.classes.index(experiment.classes.control)
     peaks = [each for job in experiment.jobs for each in job.outcome()["control_peaks"]]
+    if peaks:
+        # Nearly a third of real controls are amyloid positive, and must not set the threshold above plaques.
+        scored = experiment.scores[NETWORK]
+        is_right = scored.probabilities[scored.labels == control].argmax(1) == control
+        peaks = list(itertools.compress(peaks, is_right)) or peaks
     return dict(zip(experiment.classes, np.quantile(peaks, _QUIET_SHARE, 0).tolist(), strict=True)) if peaks else {}
 
 

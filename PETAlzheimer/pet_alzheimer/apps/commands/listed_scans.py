@@ -64,7 +64,7 @@ class ListedScans:
             return f"it is {tracer}, not {self._tracer.name}."
         if reason := why_not(row):
             return reason
-        stated = self._usual | row.stated(self._facts) | {"tracer": self._tracer.name}
+        stated: dict[str, Any] = self._usual | row.stated(self._facts) | {"tracer": self._tracer.name}
         self._scans[row.line] = row.scan(), StatedFacts(**stated)
         return None
 
