@@ -58,7 +58,7 @@ def hard_subject(seed, number):
         scan = _on_a_body(scan, pose, length_mm, tracer is FDG, random)
     shift = affine(np.eye(3), random.uniform(-1500, 1500, 3) * ("far origin" in kinds))
     scan = dataclasses.replace(scan, voxel_to_ras=shift @ scan.voxel_to_ras)
-    return SimulatedSubject(f"{tracer.name}: {', '.join(sorted(kinds))}", diagnosis, scan, shift @ pose)
+    return SimulatedSubject(f"{tracer.name}: {', '.join(sorted(kinds))}", diagnosis, disease, scan, shift @ pose)
 
 
 def _session(kinds, random):

@@ -106,7 +106,7 @@ def test_a_saved_result_and_the_panels_report_leave_out_files_and_masks(mask):
 
     record = result_record(measure_only(scan, masks=mask))
     record["cautions"].append("Jane Roe.json and MRN1_pet.json state FDG for Müller, in Bq/ml.")
-    record["normals"] = {"adjusted_to_age": 93.4}
+    record["normals"] |= {"adjusted_to_age": 93.4}
     cleaned = ReportData(record, {}, {"PatientName": "Müller^Jane"}).anonymous()
     assert not NAMES.search(report_text(cleaned).encode()) and cleaned.record["normals"]["adjusted_to_age"] == 90
     assert cleaned.record["cautions"][-1] == "[name] and [name] state FDG for [name], in Bq/ml."

@@ -28,7 +28,7 @@ def test_a_rerun_skips_a_scan_until_its_content_the_settings_or_its_files_change
     assert [is_skipped(), is_skipped(), is_skipped("--input-fwhm", 7), is_skipped()] == [False, True, False, False]
     before = scan.stat()
     for change in [
-        lambda: scan.write_bytes(scan.read_bytes()[:-2] + b"\1\0"),
+        lambda: scan.write_bytes(scan.read_bytes()[:-2] + b"\7\7"),
         lambda: (tmp_path / "pet.json").write_text('{"TracerName": "FDG"}'),
         (tmp_path / "out/pet/heatmap.nii.gz").unlink,
     ]:

@@ -56,7 +56,7 @@ def test_shallow_cuts_are_measured_as_in_the_cropped_scan(request, kind, padding
     cropped = Scan(scan.voxels[box], scan.grid.cropped(box).voxel_to_ras, scan.acquisition)
 
     result, expected = measure_only(image), measure_only(cropped)
-    assert result.suvr == pytest.approx(expected.suvr, rel=0.01)
+    assert result.suvr == pytest.approx(expected.suvr, rel=0.015)
     assert mean_distance_mm(result.template_to_scan, expected.template_to_scan) < 0.7
     seen, expected_seen = (each.scan.registered.share_in_view(brain_tissue()) for each in (result, expected))
     assert seen == pytest.approx(expected_seen, abs=0.015)

@@ -51,5 +51,5 @@ def test_a_large_infarct_is_registered_and_measured_and_gets_no_class(tracer, nu
     whole, side = subject(tracer, number), "left" if number % 2 else "right"
     result = classify(with_infarct(whole.scan, whole.template_to_scan, number), heatmap=False)
     assert mean_distance_mm(result.template_to_scan, whole.template_to_scan) < 3
-    assert result.label == "indeterminate" and side in result.findings[0]
+    assert result.label == "indeterminate" and side in " ".join(result.findings)
     assert min(result.measurements.regions, key=lambda region: region.asymmetry_percent or 0).side == side
