@@ -43,7 +43,7 @@ def test_heatmaps_that_the_card_has_no_room_for_are_made_on_the_cpu_from_the_sam
         calls.append("heatmaps")
         if calls.count("heatmaps") == 1:
             raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB.")
-        return np.ones(3)
+        return np.ones(3), []
 
     calls, nobody = [], Examples((), ())
     network = load_model(bundled_model_file(METABOLISM), CPU).network

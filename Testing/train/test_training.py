@@ -187,7 +187,7 @@ def test_the_cnn_bgru_trains_on_amyloid(command, quick, tmp_path):
     assert command("train", tmp_path / "cohort.csv", "--out", tmp_path, *options)[0] == 0
     card = load_model(tmp_path / "model.safetensors", CPU).card
     assert (card.architecture, card.tracers) == ("cnn-bgru", ["florbetaben"])
-    assert card.preprocessing["scaled_by"] == "whole cerebellum"
+    assert card.preprocessing.scaled_by == ("whole-cerebellum",)
 
 
 def test_a_refused_scan_is_left_out_and_named_as_text(command, edited, quick, tmp_path):
@@ -240,7 +240,7 @@ def test_recalibration_leaves_the_weights_and_fine_tuning_moves_them(command, co
         name for name, each in safetensors.numpy.load_file(first).items() if not np.array_equal(each, bundled.get(name))
     }
     assert moved >= {"control_mean", "temperature", "offsets"} and not any(name.startswith("by_view") for name in moved)
-    assert "by recalibrating simulated-fdg, which learned from 3600 simulated" in load_model(first, CPU).card.trained_on
+    assert "by recalibrating simulated-fdg, which learned from 2400 simulated" in load_model(first, CPU).card.trained_on
 
     two_classes = edited(lambda lines: [line for line in lines if "MCI" not in line])
     code, said = command("train", *two_classes, "--from", "bundled", "--epochs", 1, "--out", tmp_path / "b", *shared)

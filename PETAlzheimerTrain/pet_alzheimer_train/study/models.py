@@ -13,7 +13,7 @@ from .experiments import Experiment
 from .jobs import NETWORK
 
 # Of controls, whose heatmaps show nothing at the default threshold.
-_QUIET_SHARE = 0.95
+_QUIET_SHARE = 0.97
 
 
 def model_of(experiment: Experiment, name: str) -> Model:
