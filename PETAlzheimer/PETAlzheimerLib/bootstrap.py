@@ -8,7 +8,7 @@ def main(arguments: list[str]) -> int:
     # An installed extension has both packages in one folder. In a checkout, training is in the folder beside it.
     modules = Path(__file__).resolve().parents[1]
     sys.path[:1] = [str(modules), str(modules.parent / "PETAlzheimerTrain")]
-    from . import requirements
+    import PETAlzheimerLib.requirements as requirements
 
     if arguments[:1] == ["install"]:
         return requirements.install(arguments[1:] or requirements.missing(requirements.FOR_TRAINING))

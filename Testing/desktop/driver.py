@@ -70,7 +70,7 @@ class Driver:
 
     @property
     def score_bars(self):
-        return {bar.format.split()[0]: bar for bar in self.ui.scoresRow.findChildren("QProgressBar")}
+        return {bar.format.split()[0]: bar for bar in self.ui.scoresRow.children()[1:]}
 
     def scroll_to(self, widget):
         self.rest()

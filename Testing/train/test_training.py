@@ -175,7 +175,7 @@ def test_the_parallel_cnn_trains_on_fdg_in_one_view_and_on_two_classes(command, 
     assert code == 0 and "network on shuffled labels" in said
     answer = classify(subject().scan, model=tmp_path / "model.safetensors").classification
     assert (list(answer.probabilities), [view.view for view in answer.views]) == (
-        CLASSES.subset(["NC", "AD"]),
+        ["NC", "AD"],
         ["sagittal"],
     )
     assert list(answer.activations) == ["plain", "dilated"]
