@@ -35,7 +35,7 @@ def correlations(group: Group) -> np.ndarray:
 
 if __name__ == "__main__":
     groups = load_fdg_groups()
-    real, simulated = (groups.controls, groups.patients), simulated_groups(int([*sys.argv, 100][1]), SEED)
+    real, simulated = (groups.controls, groups.patients), simulated_groups(int([*sys.argv, 60][1]), SEED)
     ours, theirs = statistics(*simulated), statistics(*real)
     print("| Real, simulated |", " | ".join(theirs), "|")
     for place, region in enumerate(REGIONS):

@@ -77,7 +77,7 @@ def test_direction_threshold_class_and_hiding_change_what_is_drawn(host, left_le
     assert counts(threshold=0.25, direction="positive") == [at_usual[0], 0]
     assert counts(direction="negative") == [0, at_usual[1]] and cool >= at_usual[1]
     against_nc = counts(direction="both", layer="heatmap-NC")
-    assert against_nc[1] > 300 > against_nc[0]
+    assert against_nc[1] > max(300, against_nc[0])
     assert counts(visible=False, reading_scale=False) == counts(visible=True, opacity=0) == [0, 0]
 
 

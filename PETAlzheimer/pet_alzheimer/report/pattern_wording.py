@@ -22,7 +22,7 @@ _AREAS = {
     "lateral temporal": ("lateral temporal",),
     "occipital": OCCIPITAL,
     "frontal": FRONTAL,
-    "anterior and medial temporal": ("temporal pole", "medial temporal"),
+    "anteromedial temporal": ("temporal pole", "medial temporal"),
 }
 _MOST_REGIONS_NAMED = 4
 
