@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..domain.classes import leading_two
 from ..domain.dementias import FRONTAL, OCCIPITAL, PARIETAL
-from ..quantification.differential import NORMAL, Pattern
+from ..quantification.differential import NORMAL, OTHER, Pattern
 from ..quantification.normals import NORMAL_LIMIT_SD
 
 DIFFERENTIAL_NOTE = (
@@ -25,15 +26,19 @@ _AREAS = {
     "anteromedial temporal": ("temporal pole", "medial temporal"),
 }
 _MOST_REGIONS_NAMED = 4
+_CLEAR_SCORE = 0.75
+_AS_RUNNER_UP = {OTHER: "another pattern"}
 
 
 def pattern_in_words(pattern: Pattern) -> str:
     """To follow "The regional pattern"."""
+    first, second = leading_two(pattern.scores)
+    doubt = f", though it could be {_AS_RUNNER_UP.get(second, second)}" * (pattern.scores[first] < _CLEAR_SCORE)
     if pattern.label == NORMAL:
-        return "is normal"
+        return f"is closest to normal{doubt}"
     if disease := _DISEASES.get(pattern.label):
-        return f"suggests {disease}"
-    return f"shows {pattern.variant} hypometabolism, which fits none of AD, DLB and FTD"
+        return f"suggests {disease}{doubt}"
+    return f"shows {pattern.variant} hypometabolism, which fits none of AD, DLB and FTD{doubt}"
 
 
 def findings_behind(pattern: Pattern) -> list[str]:
