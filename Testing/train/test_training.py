@@ -246,7 +246,7 @@ def test_recalibration_leaves_the_weights_and_fine_tuning_moves_them(command, co
     code, said = command("train", *two_classes, "--from", "bundled", "--epochs", 1, "--out", tmp_path / "b", *shared)
     tuned = classify(subject("fdg", 2).scan, model=tmp_path / "b/model.safetensors").classification
     assert code == 0 and "starting model, unchanged" in said and "by fine-tuning simulated-fdg" in tuned.card.trained_on
-    assert list(tuned.probabilities) == CLASSES.subset(["NC", "AD"]) and tuned.probabilities["AD"] > 0.5
+    assert list(tuned.probabilities) == ["NC", "AD"] and tuned.probabilities["AD"] > 0.5
     name = "by_view.axial.cnns.0.branches.cnn.0.weight"
     assert 0 < np.abs(safetensors.numpy.load_file(tmp_path / "b/model.safetensors")[name] - bundled[name]).max() < 0.05
 
