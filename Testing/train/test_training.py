@@ -10,7 +10,6 @@ import safetensors.numpy
 import torch
 
 from pet_alzheimer import classify
-from pet_alzheimer.domain.classes import CLASSES
 from pet_alzheimer.domain.families import METABOLISM
 from pet_alzheimer.networks.model import bundled_model_file, load_model
 from pet_alzheimer.preprocessing.static_scan import read_scan
