@@ -56,7 +56,8 @@ def exact_arithmetic() -> Iterator[None]:
     backends: Any = torch.backends
     settings: list[tuple[Any, str, object]] = [(backends.cudnn, "deterministic", True)]
     settings.append((backends.cudnn, "benchmark", False))
-    if hasattr(backends, "fp32_precision"):
+    # Not `backends.fp32_precision`: on an older torch, a caller who sets that has only made the attribute.
+    if hasattr(backends.cudnn, "conv"):
         # From general to particular, so that a setting which inherits its value is left to go on inheriting it.
         cudnn, mkldnn = backends.cudnn, backends.mkldnn
         operators = (cudnn.conv, cudnn.rnn, backends.cuda.matmul, mkldnn.conv, mkldnn.rnn, mkldnn.matmul)
