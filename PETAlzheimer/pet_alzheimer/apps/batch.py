@@ -12,6 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from ..domain.filing import Filing
 from ..domain.options import Options
@@ -127,6 +128,6 @@ def _pipeline(options: Options, classifies: bool, _digest: str) -> Pipeline:
 def _anchored(options: Options, folder: Path) -> Options:
     """With paths that hold on a worker whose working folder is another."""
     resources = options.resources
-    files = {name: folder / file for name in ("model", "normals", "calibration") if (file := getattr(resources, name))}
+    files: dict[str, Any] = {name: folder / file for name, file in resources.files.items()}
     masks = tuple(folder / mask for mask in resources.masks)
     return dataclasses.replace(options, resources=dataclasses.replace(resources, masks=masks, **files))

@@ -68,6 +68,11 @@ class Resources:
         if isinstance(self.masks, str | os.PathLike):
             object.__setattr__(self, "masks", (self.masks,))
 
+    @property
+    def files(self) -> dict[str, File]:
+        """Those that were given, by their field's name. The masks are not among them."""
+        return {name: file for name in ("model", "normals", "calibration") if (file := getattr(self, name))}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:

@@ -9,6 +9,8 @@ from .classes import CLASSES, ClassSet, Scores
 from .filing import Filing
 
 FORMAT_VERSION = 1
+# Older ages are rare enough to tell a person by.
+OLDEST_STATED_YEARS = 90
 
 
 class BurdenRecord(TypedDict):

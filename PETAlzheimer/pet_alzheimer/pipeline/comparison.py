@@ -5,7 +5,8 @@ from ..domain.record import ResultRecord
 
 def differing_settings(one: ResultRecord, other: ResultRecord) -> list[str]:
     """The names of the settings that would have to agree."""
-    return [name for name, value in _settings_of(one).items() if _settings_of(other)[name] != value]
+    others = _settings_of(other)
+    return [name for name, value in _settings_of(one).items() if others[name] != value]
 
 
 def _settings_of(record: ResultRecord) -> dict[str, object]:

@@ -12,6 +12,7 @@ import safetensors.numpy
 from ..domain.early_scans import why_too_early
 from ..domain.notices import MEASUREMENT_NOTICE
 from ..domain.preprocessing import Preprocessing, preprocessing_of_release_0_1
+from ..domain.record import OLDEST_STATED_YEARS
 from ..preprocessing.intensity import stored_preprocessing
 from ..preprocessing.preparation import PreparedScan
 from ..runtime.errors import Refusal
@@ -27,7 +28,6 @@ LEAST_CONTROLS = 10
 NORMAL_LIMIT_SD = 2
 # Over a narrower range of ages, a slope is mostly noise.
 _LEAST_AGE_SD_YEARS = 2
-_OLDEST_STATED_YEARS = 90
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Ages:
         ends = 5 * np.floor(years.min() / 5), 5 * np.ceil(years.max() / 5)
         mean, sd = float(years.mean()), float(years.std(ddof=1))
         # Where all are about as old, the mean is the age of each.
-        mean = round(mean, 1) if sd >= _LEAST_AGE_SD_YEARS else min(round(mean), _OLDEST_STATED_YEARS)
-        youngest, oldest = (float(min(end, _OLDEST_STATED_YEARS)) for end in ends)
+        mean = round(mean, 1) if sd >= _LEAST_AGE_SD_YEARS else min(round(mean), OLDEST_STATED_YEARS)
+        youngest, oldest = (float(min(end, OLDEST_STATED_YEARS)) for end in ends)
         return cls(youngest, oldest, float(mean), round(sd, 1))
 
 

@@ -7,14 +7,12 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..domain.record import RegionRecord, ResultRecord
+from ..domain.record import OLDEST_STATED_YEARS, RegionRecord, ResultRecord
 from ..domain.roi_names import is_numbered_roi, numbered_roi
 from ..domain.tracers import TRACERS, tracer_named
 from ..io.formats import ZIP_SUFFIX, files_of, scan_stem, suffix_of
 
 _LEFT_OUT = "[name]"
-# Older ages are rare enough to tell a person by.
-_OLDEST_AGE_YEARS = 90
 # Files are often called this, and so is much else in a message.
 _COMMON_WORDS = {
     *("amyloid", "brain", "data", "dicom", "dynamic", "file", "folder", "frames", "image", "pet", "scan", "series"),
@@ -35,7 +33,7 @@ def anonymous_record(record: ResultRecord, names: Iterable[str]) -> ResultRecord
     if amyloid := record["amyloid"]:
         record["amyloid"] = amyloid | {"note": _without(names, amyloid["note"])}
     if (normals := record["normals"]) and (age := normals["adjusted_to_age"]):
-        record["normals"] = normals | {"adjusted_to_age": min(int(age), _OLDEST_AGE_YEARS)}
+        record["normals"] = normals | {"adjusted_to_age": min(int(age), OLDEST_STATED_YEARS)}
     return record
 
 
